@@ -1,6 +1,4 @@
 title: The multilingual recognizer
-features:
-  normalization: centre # unlike en, so that their errors differ and their fusion gains more
 new_recognizers:
   multi:
     data:

@@ -1,6 +1,6 @@
 title: The Mandarin recognizer
 features:
-  normalization: centre # unlike en, so that their errors differ and their fusion gains more
+  normalization: centre # unlike the others, so that their errors differ and their fusion gains more
 new_recognizers:
   zh:
     data: $PHONELOOP_CORPORA/mandarin/manifest.tsv
