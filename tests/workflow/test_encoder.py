@@ -46,8 +46,15 @@ def test_both_roles_are_ordinary_systems(out):
 
 
 def test_the_encoder_runs_once_an_utterance(out):
-    jobs = jobs_run(out)
-    assert jobs["features"] == 2 * jobs["project"] > 0  # for each shard, the encoder and the MFCCs
+    """Both roles take the same pass. Only training shards have perturbed copies, for pooled."""
+    steps = json.loads((out / "work/plan.json").read_text())["steps"]["features"]
+    shards = {
+        step["name"]: len(list(out.glob(f"work/cache/features/{key}/*.store")))
+        for key, step in steps.items()
+    }
+    copies = shards["encoded slow+channel+noise"], shards["encoded fast+reverb+channel"]
+    assert shards["encoded audio"] == shards["audio"] > copies[0] == copies[1] > 0
+    assert jobs_run(out)["features"] == 2 * shards["audio"] + sum(copies)
 
 
 def test_identify_gives_the_scores_of_the_run_with_no_network(out, unseen):
@@ -92,6 +99,27 @@ def test_frames_equal_whispers_own_on_30_s(weights, corpus):
     )
     assert ours(samples[:48000], 16000).frames.shape == (150, 384)
     assert len(ours(np.tile(samples, 2)[: 44 * 16000], 16000).frames) == pytest.approx(2200, abs=3)
+
+
+def test_stand_ins_equal_whispers_padding_if_its_frames_are_alike(weights, corpus, monkeypatch):
+    import torch
+    import transformers
+
+    from phoneloop.features import encoder
+
+    samples = audio.read(Source(manifest_rows(corpus)[0]["path"]), 16000)[:32000]
+    inputs = transformers.WhisperFeatureExtractor()(
+        samples, sampling_rate=16000, return_tensors="pt"
+    )
+    ours, own = encoder.Encoder(weights), transformers.WhisperModel.from_pretrained(weights).encoder
+    with torch.no_grad():
+        for model in (ours._model, own):
+            model.embed_positions.weight[100:] = model.embed_positions.weight[700].clone()
+        third = own(inputs.input_features, output_hidden_states=True).hidden_states[3][0]
+    padded = torch.nn.functional.layer_norm(third, (384,)).numpy()[:100]
+    assert np.std(ours(samples, 16000).frames - padded) < 0.01
+    monkeypatch.setattr(encoder, "STAND_INS", 0)
+    assert np.std(ours(samples, 16000).frames - padded) > 0.05
 
 
 def test_a_waveform_encoder_serves_too(weights, tmp_path):

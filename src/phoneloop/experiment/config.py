@@ -146,6 +146,8 @@ class Config(Section):
     """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled."""
     augmentation: Recipes = []
     """A perturbed copy of the back end's training speech for each recipe."""
+    pooled_augmentation: Recipes = ["slow+channel+noise", "fast+reverb+channel"]
+    """Further copies for the system pooled alone. Each costs a pass of the encoder."""
     open_set: bool = False
     """Allow test languages that training lacks, and report the open-set Cavg."""
     diversity_floor: float = Field(0.01, gt=0)

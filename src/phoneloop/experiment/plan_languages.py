@@ -39,7 +39,8 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     }
     features = [recognizer.features(planner) for recognizer in recognizers if decoded]
     if POOLED in systems:
-        encoded = [planner.features(planner.encoder_front_end, recipe) for recipe in recipes]
+        more = dict.fromkeys([*recipes, *config.pooled_augmentation])
+        encoded = [planner.features(planner.encoder_front_end, recipe) for recipe in more]
         vectors[POOLED_MEMBER] = {"features": encoded}
         features.append(encoded[0])
     training = planner.shards_of(data.training, *features)
@@ -57,20 +58,23 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
                 after={"decode": passes},
                 shards=tested,
             )
-    common: dict[str, Any] = {
-        "data": data.trials(),
-        "hours": planner.hours(data.training) * len(recipes),
-    }
-    shards = [sorted({*training, *tested}), *[training] * len(config.augmentation)]
-    backends = [
-        planner.steps.add(
-            "backend", member, settings=asdict(config.backend), after=after, shards=shards, **common
+    trials, hours, backends = data.trials(), planner.hours(data.training), []
+    for member, after in vectors.items():
+        ((_, *copies),) = after.values()
+        backends.append(
+            planner.steps.add(
+                "backend",
+                member,
+                settings=asdict(config.backend),
+                data=trials,
+                after=after,
+                shards=[sorted({*training, *tested}), *[training] * len(copies)],
+                hours=hours * (1 + len(copies)),
+            )
         )
-        for member, after in vectors.items()
-    ]
     settings = _fusions(config, systems, list(vectors))
     return planner.steps.add(
-        "fuse", "systems", settings=settings, after={"backend": backends}, **common
+        "fuse", "systems", settings=settings, data=trials, after={"backend": backends}, hours=hours
     )
 
 

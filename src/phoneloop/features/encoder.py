@@ -13,7 +13,8 @@ import transformers
 from phoneloop.errors import PhoneloopError
 
 LONGEST = 29.5  # seconds in one pass: Whisper has positions for 30
-TAIL = 0.25  # seconds of silence after the speech, in place of Whisper's padding to 30 s
+TAIL = 0.25  # seconds of silence after the speech, and before Whisper's padding
+STAND_INS = 32  # frames that stand for all of that padding
 FIRST_POOLED = 1 / 3  # of the layers: those before say more of the microphone than of the language
 FRAMES_FROM = 5 / 6  # of the layers
 
@@ -52,29 +53,45 @@ class Encoder:
         for part in np.array_split(speech, math.ceil(len(speech) / rate / LONGEST)):
             self._seen.units = []
             with torch.inference_mode():
-                self._run(np.pad(part, (0, int(TAIL * rate))), rate)
-                spoken = round(len(self._seen.frames) * len(part) / (len(part) + TAIL * rate))
+                length = self._run(np.pad(part, (0, int(TAIL * rate))), rate)
+                spoken = round(length * len(part) / (len(part) + TAIL * rate))
                 frames.append(self._seen.frames[:spoken].numpy())
                 sums = [units[:spoken].relu().sum(dim=0) for units in self._seen.units]
                 totals = totals + torch.stack(sums).numpy()
         shares = totals / totals.sum(axis=1, keepdims=True)
         return Encoded(np.concatenate(frames), np.sqrt(shares).astype(np.float32).ravel())
 
-    def _run(self, samples: np.ndarray, rate: int) -> None:
+    def _run(self, samples: np.ndarray, rate: int) -> int:
+        """Returns the number of frames that the samples have."""
         inputs = self._extractor(samples, sampling_rate=rate, padding=False, return_tensors="pt")
         if not self._is_whisper:
-            self._model(inputs.input_values)
-            return
+            return self._model(inputs.input_values).last_hidden_state.shape[1]
         # Whisper's own forward pass refuses anything but 30 s.
         whisper, gelu = self._model, torch.nn.functional.gelu
-        hidden = gelu(whisper.conv2(gelu(whisper.conv1(inputs.input_features)))).transpose(1, 2)
-        hidden = hidden + whisper.embed_positions.weight[: hidden.shape[1]]
+        hidden = gelu(whisper.conv2(gelu(whisper.conv1(inputs.input_features))))[0].T
+        padded, log_weights = _pad(hidden, whisper.embed_positions.weight)
         for layer in whisper.layers:
-            hidden = layer(hidden, None)
+            padded = layer(padded, log_weights)
+        return len(hidden)
 
     def _keep_frames(self, _layer: Any, _inputs: Any, output: Any) -> None:
         hidden = (output[0] if isinstance(output, tuple) else output)[0]
         self._seen.frames = torch.nn.functional.layer_norm(hidden, hidden.shape[-1:])
+
+
+def _pad(hidden: torch.Tensor, positions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """A batch of the frames and a few silent ones, and each one's log weight in attention.
+
+    Whisper was trained with silence up to 30 s, and its attention rests there. Each of these frames
+    weighs as much as the stretch of silence around it.
+    """
+    spoken, missing = len(hidden), len(positions) - len(hidden)
+    count = min(STAND_INS, missing)
+    places = spoken + ((torch.arange(count) + 0.5) * missing / count).long()
+    silence = hidden[-4]  # the convolutions reach neither the speech nor the edge
+    padded = torch.cat([hidden + positions[:spoken], silence + positions[places]])
+    weights = torch.cat([torch.ones(spoken), torch.ones(count) * missing / count])
+    return padded[None], weights.log()[None, None, None]
 
 
 def _use_onednn(model: torch.nn.Module) -> None:
