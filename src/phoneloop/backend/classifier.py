@@ -15,6 +15,7 @@ class Linear:
     weights: np.ndarray  # [class, dimension]
     biases: np.ndarray  # [class]
     first_classes: np.ndarray  # [language]: a language's dialects are neighbours
+    half_worth: float = 0.0  # seconds of speech at which a margin has half its full weight
 
     def margins(self, vector: np.ndarray) -> np.ndarray:
         centred = vector - self.mean

@@ -5,20 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# A margin is worth more on longer speech, until the speaker's own habits limit it.
-LENGTH_POWER, LONG_ENOUGH = 0.22, 10.0  # seconds
 OUT_OF_SET = 0.2 / 0.3  # LRE07's prior of an unknown language, over that of the known non-targets
 
 
-def evidence(margins: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+def evidence(margins: np.ndarray, seconds: np.ndarray, half_worth: float) -> np.ndarray:
     """[segment, language + 1]: margins, and a 1 for "unknown", weighted by the length of speech."""
-    worth = np.minimum(seconds[:, None] / LONG_ENOUGH, 1) ** LENGTH_POWER
+    worth = (seconds / (seconds + half_worth))[:, None]
     return np.hstack([margins * worth, worth])
 
 
-def pooled(margins: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+def pooled(margins: np.ndarray, seconds: np.ndarray, half_worth: float) -> np.ndarray:
     """[language + 1]: an utterance's evidence is the mean of its segments', by their lengths."""
-    return seconds @ evidence(margins, seconds) / seconds.sum()
+    return seconds @ evidence(margins, seconds, half_worth) / seconds.sum()
 
 
 class Calibration(NamedTuple):

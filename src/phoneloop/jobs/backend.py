@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from phoneloop.store import HEADER, Record, Store, stores_by_folder
 
 TELLING = 10  # n-grams listed for each language
 SAMPLE = 2000  # segments that say which n-grams are frequent
+HALF_WORTH = 1.2  # seconds, for n-grams. A pooled vector's margins mean the same at any length
 
 
 class Example(NamedTuple):
@@ -64,6 +66,7 @@ def backend(
         lambda i: _vector(space, record(i)), classes[rows], fold[rows], natural, pairs[:, 0]
     )
     linear, held_out = train(labelled, options, trials["cross_validate"])
+    linear = replace(linear, half_worth=HALF_WORTH if space else 0.0)
 
     save_classifier(classifier, space, linear)
     with atomic(margins) as partial:
@@ -72,6 +75,7 @@ def backend(
             languages=names,
             places=np.array(examples)[natural][:, [0, 2]],
             seconds=[_seconds(record(i)) for i in np.flatnonzero(natural).tolist()],
+            half_worth=linear.half_worth,
             held_out=held_out[:, natural],
             tests=list(_test_evidence(stores[0], trials["tests"], space, linear)),
         )
@@ -102,8 +106,11 @@ def _test_evidence(
 ) -> Iterator[np.ndarray]:
     for key in keys:
         found = [(linear.margins(_vector(space, r)), _seconds(r)) for r in store.records(key)]
-        nothing = np.full(len(linear.first_classes) + 1, np.nan)
-        yield pooled(*map(np.array, zip(*found, strict=True))) if found else nothing
+        if found:
+            margins, seconds = map(np.array, zip(*found, strict=True))
+            yield pooled(margins, seconds, linear.half_worth)
+        else:
+            yield np.full(len(linear.first_classes) + 1, np.nan)
 
 
 def _telling(

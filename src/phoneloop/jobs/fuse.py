@@ -69,15 +69,15 @@ def _shared_segments(systems: Sequence[dict[str, np.ndarray]]) -> list[np.ndarra
     return [np.isin(own, functools.reduce(np.intersect1d, numbers)) for own in numbers]
 
 
-def _evidence(system: dict[str, np.ndarray], tested: int) -> np.ndarray:
-    return fusion.evidence(system["held_out"][tested], system["seconds"])
+def _evidence(system: dict[str, Any], tested: int) -> np.ndarray:
+    return fusion.evidence(system["held_out"][tested], system["seconds"], system["half_worth"])
 
 
-def _utterances(system: dict[str, np.ndarray], tested: int, rows: np.ndarray) -> np.ndarray:
+def _utterances(system: dict[str, Any], tested: int, rows: np.ndarray) -> np.ndarray:
     """[row, language + 1], with NaN for an utterance that has no segments."""
-    margins, seconds = system["held_out"][tested], system["seconds"]
+    margins, seconds, half = system["held_out"][tested], system["seconds"], system["half_worth"]
     bounds = np.searchsorted(system["places"][:, 0], [rows, rows + 1]).T
     nothing = np.full(margins.shape[1] + 1, np.nan)
     return np.array(
-        [fusion.pooled(margins[a:b], seconds[a:b]) if b > a else nothing for a, b in bounds]
+        [fusion.pooled(margins[a:b], seconds[a:b], half) if b > a else nothing for a, b in bounds]
     )

@@ -114,9 +114,11 @@ class Identifier:
     def decide(self, heard: dict[str, list[Heard]], priors: np.ndarray) -> Identification:
         evidence = [
             fusion.pooled(
-                np.array([s.margins for s in segments]), np.array([s.seconds for s in segments])
+                np.array([segment.margins for segment in heard[member]]),
+                np.array([segment.seconds for segment in heard[member]]),
+                linear.half_worth,
             )
-            for segments in map(heard.__getitem__, self.members)
+            for member, (_, linear) in self._classifiers.items()
         ]
         ratios = fusion.fuse(self.terms, np.array(evidence), priors)
         names = self.classes(priors)
