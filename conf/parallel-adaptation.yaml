@@ -6,6 +6,7 @@ recognizers: [en]
 systems: [A1, A2, A3, A4, A5, B1, B2, B3]
 default_systems: [B2+B3]
 fusion: equal
+augmentation: []
 engine: exact # or lattice, the paper's own route
 backend:
   classifier: svm

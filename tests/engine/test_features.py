@@ -88,3 +88,15 @@ def test_a_perturbed_copy_differs_and_repeats(samples, kind):
     assert np.isfinite(copy).all() and not np.array_equal(copy, samples)
     longer = {"slow": 1, "fast": -1, "crop": -1}.get(kind, 0)
     assert np.sign(len(copy) - len(samples)) == longer
+
+
+def test_pieces_share_out_the_speech_and_are_normalized_each_by_itself(samples):
+    long, centred = np.resize(samples, 30 * 8000), FrontEnd(normalization="centre")
+    (whole,) = analyse([long], centred, "")
+    pieces = list(analyse([long], centred, "", "pieces"))
+    assert np.array_equal(np.concatenate([piece.frames for piece in pieces]), whole.frames)
+    for piece in pieces:
+        own = whole.features[np.isin(whole.frames, piece.frames)]
+        assert 350 < len(own) < 450
+        np.testing.assert_allclose(piece.features, own - own.mean(axis=0), atol=1e-3)
+    assert len(list(analyse([long[:8000]], centred, "", "pieces+noise"))) == 1

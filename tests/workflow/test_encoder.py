@@ -9,6 +9,7 @@ from commands import jobs_run, manifest_rows, metric, phoneloop, rows, run_confi
 import phoneloop as library
 from phoneloop.corpus import audio
 from phoneloop.corpus.utterance import Source
+from phoneloop.experiment.plan_languages import POOLED_COPIES
 from phoneloop.features.weights import find_weights
 
 TINY = "openai/whisper-tiny"
@@ -52,7 +53,7 @@ def test_the_encoder_runs_once_an_utterance(out):
         step["name"]: len(list(out.glob(f"work/cache/features/{key}/*.store")))
         for key, step in steps.items()
     }
-    copies = shards["encoded slow+channel+noise"], shards["encoded fast+reverb+channel"]
+    copies = [shards[f"encoded {recipe}"] for recipe in POOLED_COPIES]
     assert shards["encoded audio"] == shards["audio"] > copies[0] == copies[1] > 0
     assert jobs_run(out)["features"] == 2 * shards["audio"] + sum(copies)
 

@@ -175,6 +175,8 @@ def test_one_long_recording_a_language_is_enough(corpus, tmp_path):
     assert (
         "new recordings will score worse" in result.stdout and metric(tmp_path / "out", "eer") < 25
     )
+    (backend,) = read_json(tmp_path / "out/work/plan.json")["steps"]["backend"].values()
+    assert len(backend["after"]["decode"]) == 2  # the speech, and its pieces
 
 
 def test_plain_snakemake_gives_the_same_scores(corpus, tmp_path):

@@ -19,7 +19,7 @@ from phoneloop.acoustic.folder import shipped
 from phoneloop.backend.settings import Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
-from phoneloop.features.settings import PERTURBATIONS, FrontEnd
+from phoneloop.features.settings import PERTURBATIONS, PIECES, FrontEnd
 from phoneloop.systems.definitions import POOLED, TABLE_1, Adaptation, System
 
 CORPORA = "$PHONELOOP_CORPORA/"
@@ -55,7 +55,7 @@ Location = Annotated[str, AfterValidator(_locate)]
 Locations = Annotated[list[Location], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
 Names = Annotated[list[str], BeforeValidator(_names)]
-_KIND = f"({'|'.join(PERTURBATIONS)})"
+_KIND = f"({'|'.join([*PERTURBATIONS, PIECES])})"
 Recipes = Annotated[
     list[Annotated[str, Field(pattern=rf"^{_KIND}(\+{_KIND})*$")]], BeforeValidator(_names)
 ]
@@ -144,10 +144,9 @@ class Config(Section):
     """Counts over all paths, from Kaldi's lattices, or from the best path."""
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
     """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled."""
-    augmentation: Recipes = []
-    """A perturbed copy of the back end's training speech for each recipe."""
-    pooled_augmentation: Recipes = ["slow+channel+noise", "fast+reverb+channel"]
-    """Further copies for the system pooled alone. Each costs a pass of the encoder."""
+    augmentation: Recipes | None = None
+    """A copy of the back end's training speech for each recipe, such as pieces+noise. By default,
+    those that help a small corpus."""
     open_set: bool = False
     """Allow test languages that training lacks, and report the open-set Cavg."""
     diversity_floor: float = Field(0.01, gt=0)

@@ -9,9 +9,12 @@ from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.plan_recognizers import Planned
 from phoneloop.experiment.planner import Planner
+from phoneloop.features.settings import PIECES
 from phoneloop.systems.definitions import POOLED, POOLED_MEMBER, Decoding, System
 
 PAPER_FUSIONS = ("A3+A4", "B2+B3")
+SMALL_HOURS, LONG_SECONDS = 4, 10  # of a corpus, and of an utterance
+POOLED_COPIES = (f"{PIECES}+slow+channel+noise", f"{PIECES}+fast+reverb+channel")
 
 
 def single_systems(fusions: Sequence[str]) -> list[str]:
@@ -28,19 +31,19 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     """Returns the key of the last step, which fuses the systems."""
     config, data = planner.config, planner.data
     systems = single_systems([*config.systems, *config.default_systems])
-    decoded, recipes = [name for name in systems if name != POOLED], ("", *config.augmentation)
+    decoded = [name for name in systems if name != POOLED]
     # For each member of the fusion, the steps that give its vectors: one for each recipe.
     vectors = {
         f"{recognizer.name}/{name}": {
-            "decode": [plan_pass(planner, recognizer, name, r) for r in recipes]
+            "decode": [plan_pass(planner, recognizer, name, r) for r in _recipes(planner, name)]
         }
         for recognizer in recognizers
         for name in decoded
     }
     features = [recognizer.features(planner) for recognizer in recognizers if decoded]
     if POOLED in systems:
-        more = dict.fromkeys([*recipes, *config.pooled_augmentation])
-        encoded = [planner.features(planner.encoder_front_end, recipe) for recipe in more]
+        front_end = planner.encoder_front_end
+        encoded = [planner.features(front_end, recipe) for recipe in _recipes(planner, POOLED)]
         vectors[POOLED_MEMBER] = {"features": encoded}
         features.append(encoded[0])
     training = planner.shards_of(data.training, *features)
@@ -76,6 +79,16 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     return planner.steps.add(
         "fuse", "systems", settings=settings, data=trials, after={"backend": backends}, hours=hours
     )
+
+
+def _recipes(planner: Planner, system: str) -> list[str]:
+    """The copies of the training speech that a back end takes. The first is the speech itself."""
+    given, training = planner.config.augmentation, planner.data.training
+    hours = planner.hours(training)
+    if given is not None or hours > SMALL_HOURS:
+        return ["", *(given or ())]
+    mostly_long = planner.hours(i for i in training if i.seconds > LONG_SECONDS) > hours / 2
+    return ["", *[PIECES] * mostly_long, *POOLED_COPIES * (system == POOLED)]
 
 
 def plan_pass(planner: Planner, recognizer: Planned, name: str, recipe: str) -> str:

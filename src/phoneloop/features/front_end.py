@@ -13,9 +13,11 @@ from phoneloop.features.mfcc import FRAMES_A_SECOND, add_deltas, mfcc
 from phoneloop.features.normalization import NORMALIZATIONS
 from phoneloop.features.projection import project
 from phoneloop.features.segments import cut
-from phoneloop.features.settings import EncoderFrontEnd, FrontEnd
+from phoneloop.features.settings import PIECES, EncoderFrontEnd, FrontEnd
 from phoneloop.features.silence import speech_frames
 from phoneloop.store import Record
+
+PIECE_FRAMES = 4 * FRAMES_A_SECOND
 
 
 class Segment(NamedTuple):
@@ -51,23 +53,26 @@ def analyse(
     `recipe` perturbs them first. `weights` is the encoder's folder, if the settings name one.
     """
     rate, start, found = settings.sample_rate, 0, False
+    kinds = recipe.split("+")
+    perturbations = "+".join(kind for kind in kinds if kind != PIECES)
     for original in cut(blocks, rate, settings.segment_seconds):
         samples, static = original, mfcc(original, rate)
         kept = speech_frames(static[:, 0])
-        if recipe and len(kept):
-            samples = perturb(original, rate, recipe)
+        if perturbations and len(kept):
+            samples = perturb(original, rate, perturbations)
             static = mfcc(samples, rate)
             kept = speech_frames(static[:, 0])
         if len(kept):
             found = True
             kept = kept if settings.remove_silence else np.arange(len(static))
-            frames = (start + kept).astype(np.int32)
-            if isinstance(settings, EncoderFrontEnd):
-                yield _encode(samples, rate, kept, weights)._replace(frames=frames)
-            else:
-                yield Segment(
-                    NORMALIZATIONS[settings.normalization](add_deltas(static)[kept]), frames
-                )
+            count = max(1, round(len(kept) / PIECE_FRAMES)) if PIECES in kinds else 1
+            features, normalize = add_deltas(static), NORMALIZATIONS[settings.normalization]
+            for piece in np.array_split(kept, count):
+                frames = (start + piece).astype(np.int32)
+                if isinstance(settings, EncoderFrontEnd):
+                    yield _encode(samples, rate, piece, weights)._replace(frames=frames)
+                else:
+                    yield Segment(normalize(features[piece]), frames)
         start += len(original) * FRAMES_A_SECOND // rate
     if not found:
         raise AudioError(f"{name} holds no speech: it is silent, a steady sound, or too short")

@@ -8,6 +8,7 @@ from annotated_types import Interval, MultipleOf
 
 DIMENSION = 39
 PERTURBATIONS = ("noise", "channel", "reverb", "slow", "fast", "crop")
+PIECES = "pieces"  # in a recipe: each segment becomes several of a few seconds
 
 
 @dataclass(frozen=True)

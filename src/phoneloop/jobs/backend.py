@@ -39,9 +39,9 @@ def backend(
     examples = [
         Example(row, copy, segment)
         for row, key in enumerate(keys)
-        for segment in range(stores[0].count(key))
+        if stores[0].count(key)
         for copy, store in enumerate(stores)
-        if segment < store.count(key)
+        for segment in range(store.count(key))
     ]
     rows = np.array([example.row for example in examples])
     _refuse_thin(languages, folds, rows)
