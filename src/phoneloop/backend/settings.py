@@ -10,9 +10,9 @@ from annotated_types import Ge, Gt, Interval, MinLen
 class Backend:
     classifier: Literal["ridge", "svm", "logistic"] = "ridge"
     """Linear, and one for each language against the rest, apart from the multinomial logistic."""
-    regularization: Annotated[tuple[Annotated[float, Gt(0)], ...], MinLen(1)] = (0.1, 0.3)
-    """Ridge's alpha, or 1/C. Of several, the best inside the training folds is taken. A system
-    alone may do as well with more than 0.3, but it then adds less to a fusion."""
+    regularization: Annotated[tuple[Annotated[float, Gt(0)], ...], MinLen(1)] = (0.1, 0.3, 1.0, 3.0)
+    """Ridge's alpha, or 1/C. Of several, the best inside the training folds is taken. With several
+    recognizers, the default stops at 0.3."""
     power: Annotated[float, Interval(gt=0, le=1)] = 0.5
     """Each order's relative frequencies are raised to this."""
     nuisance: Annotated[int, Ge(0)] = 0

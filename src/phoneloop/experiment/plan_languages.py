@@ -1,10 +1,11 @@
 """The steps of language recognition: passes, back ends and their fusions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
+from phoneloop.backend.settings import Backend
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.plan_recognizers import Planned
@@ -68,7 +69,7 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
             planner.steps.add(
                 "backend",
                 member,
-                settings=asdict(config.backend),
+                settings=asdict(_backend(config)),
                 data=trials,
                 after=after,
                 shards=[sorted({*training, *tested}), *[training] * len(copies)],
@@ -79,6 +80,14 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     return planner.steps.add(
         "fuse", "systems", settings=settings, data=trials, after={"backend": backends}, hours=hours
     )
+
+
+def _backend(config: Config) -> Backend:
+    """A fusion averages out its members' noise, so it wants less regularization than they do."""
+    given = config.backend.regularization
+    if len(config.recognizers) > 1 and given == Backend().regularization:
+        return replace(config.backend, regularization=given[:2])
+    return config.backend
 
 
 def _recipes(planner: Planner, system: str) -> list[str]:
