@@ -46,6 +46,14 @@ def test_the_subspace_gives_scikit_learns_own_solution(classifier):
         np.testing.assert_allclose(held_out[tested, own], expected[own], atol=5e-3)
 
 
+def test_vectors_may_be_far_more_than_their_dimensions():
+    vectors, examples = problem(each=150, dimensions=10)
+    vectors += 10
+    linear, _ = train(examples, Backend(regularization=(1,), subspace=4096), False)
+    expected = directly(Ridge(1), vectors, examples.folds >= 0, 2 * np.eye(3)[examples.classes] - 1)
+    np.testing.assert_allclose(list(map(linear.margins, vectors)), expected, atol=5e-3)
+
+
 @pytest.mark.parametrize(
     "settings",
     [Backend(), Backend("svm"), Backend("logistic"), Backend(nuisance=3), Backend(subspace=64)],

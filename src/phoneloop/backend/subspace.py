@@ -33,8 +33,12 @@ class Subspace:
         for i, own in enumerate(self._pools):
             self._basis[own] += vector(i)
         self._basis /= self._sizes[:, None]
-        self._gram = self._basis @ self._basis.T
-        self._products, self._squares = self._gram, self._gram.diagonal()
+        # Short vectors depend on each other, and float32's rounding would outweigh the jitter.
+        is_short = self._basis.shape[1] < 2 * len(self._basis)
+        precise = self._basis.astype(float) if is_short else self._basis
+        self._gram = precise @ precise.T
+        self._products = self._gram.astype(np.float32, copy=False)
+        self._squares = self._products.diagonal()
         if len(self._basis) < len(runs):
             self._products = np.empty((len(runs), len(self._basis)), np.float32)
             self._squares = np.empty(len(runs), np.float32)
