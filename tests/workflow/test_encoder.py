@@ -9,7 +9,7 @@ from commands import jobs_run, manifest_rows, metric, phoneloop, rows, run_confi
 import phoneloop as library
 from phoneloop.corpus import audio
 from phoneloop.corpus.utterance import Source
-from phoneloop.experiment.plan_languages import POOLED_COPIES
+from phoneloop.experiment.plan_languages import ENCODED_COPIES
 from phoneloop.features.weights import find_weights
 
 TINY = "openai/whisper-tiny"
@@ -42,18 +42,19 @@ def out(weights, tmp_path_factory, corpus, unseen):
 
 def test_both_roles_are_ordinary_systems(out):
     assert metric(out, "eer", system="pooled") < 10 and metric(out, "eer", system="frames/A3") < 25
+    assert metric(out, "eer", system="detector") < 10
     pairs = {(r["first"], r["second"]): r for r in rows(out / "results/fusions.tsv")}
     assert pairs["A1", "A3"]["diversity"] and pairs["A1", "pooled"]["eer"]
 
 
 def test_the_encoder_runs_once_an_utterance(out):
-    """Both roles take the same pass. Only training shards have perturbed copies, for pooled."""
+    """Both roles take the same pass. Only training shards have perturbed copies."""
     steps = json.loads((out / "work/plan.json").read_text())["steps"]["features"]
     shards = {
         step["name"]: len(list(out.glob(f"work/cache/features/{key}/*.store")))
         for key, step in steps.items()
     }
-    copies = [shards[f"encoded {recipe}"] for recipe in POOLED_COPIES]
+    copies = [shards[f"encoded {recipe}"] for recipe in ENCODED_COPIES]
     assert shards["encoded audio"] == shards["audio"] > copies[0] == copies[1] > 0
     assert jobs_run(out)["features"] == 2 * shards["audio"] + sum(copies)
 
@@ -79,51 +80,57 @@ def test_its_recognizer_needs_the_encoder(out, corpus, tmp_path):
     assert "Give the encoder" in phoneloop(*arguments, fails=True).stderr
 
 
-def test_frames_equal_whispers_own_on_30_s(weights, corpus):
+def whispers_own(model, samples):
+    """The third layer's frames and the languages' logits, with the padding to 30 s."""
     import torch
     import transformers
 
-    from phoneloop.features import encoder
-
-    samples = np.resize(audio.read(Source(manifest_rows(corpus)[0]["path"]), 16000), 30 * 16000)
-    ours = encoder.Encoder(weights)
-    ours._seen.units = []
-    inputs = transformers.WhisperFeatureExtractor()(
-        samples, sampling_rate=16000, return_tensors="pt"
-    )
+    extractor = transformers.WhisperFeatureExtractor()
+    inputs = extractor(samples, sampling_rate=16000, return_tensors="pt").input_features
     with torch.inference_mode():
-        ours._run(samples, 16000)
-        own = transformers.WhisperModel.from_pretrained(weights).encoder
-        third = own(inputs.input_features, output_hidden_states=True).hidden_states[3][0]
-    np.testing.assert_allclose(
-        ours._seen.frames, torch.nn.functional.layer_norm(third, (384,)), atol=2e-3
-    )
+        out = model(inputs, decoder_input_ids=torch.tensor([[50258]]), output_hidden_states=True)
+    frames = torch.nn.functional.layer_norm(out.encoder_hidden_states[3][0], (384,))
+    logits = out.logits[0, 0, 50259:50358].numpy()
+    return frames.numpy(), logits - logits.mean()
+
+
+@pytest.fixture
+def both(weights):
+    import transformers
+
+    from phoneloop.features.encoder import Encoder
+
+    return Encoder(weights), transformers.WhisperForConditionalGeneration.from_pretrained(weights)
+
+
+def test_frames_and_logits_equal_whispers_own_on_30_s(both, corpus):
+    import torch
+
+    ours, own = both
+    samples = np.resize(audio.read(Source(manifest_rows(corpus)[0]["path"]), 16000), 30 * 16000)
+    frames, logits = whispers_own(own, samples)
+    ours._seen.units = []
+    with torch.inference_mode():
+        np.testing.assert_allclose(ours._run(samples, 16000)[1], logits, atol=2e-3)
+    np.testing.assert_allclose(ours._seen.frames, frames, atol=2e-3)
     assert ours(samples[:48000], 16000).frames.shape == (150, 384)
     assert len(ours(np.tile(samples, 2)[: 44 * 16000], 16000).frames) == pytest.approx(2200, abs=3)
 
 
-def test_stand_ins_equal_whispers_padding_if_its_frames_are_alike(weights, corpus, monkeypatch):
-    import torch
-    import transformers
-
-    from phoneloop.features import encoder
-
+def test_stand_ins_equal_whispers_padding_if_its_frames_are_alike(both, corpus, monkeypatch):
+    ours, own = both
     samples = audio.read(Source(manifest_rows(corpus)[0]["path"]), 16000)[:32000]
-    inputs = transformers.WhisperFeatureExtractor()(
-        samples, sampling_rate=16000, return_tensors="pt"
-    )
-    ours, own = encoder.Encoder(weights), transformers.WhisperModel.from_pretrained(weights).encoder
-    with torch.no_grad():
-        for model in (ours._model, own):
-            model.embed_positions.weight[100:] = model.embed_positions.weight[700].clone()
-        third = own(inputs.input_features, output_hidden_states=True).hidden_states[3][0]
-    padded = torch.nn.functional.layer_norm(third, (384,)).numpy()[:100]
-    assert np.std(ours(samples, 16000).frames - padded) < 0.01
-    monkeypatch.setattr(encoder, "STAND_INS", 0)
-    assert np.std(ours(samples, 16000).frames - padded) > 0.05
+    for model in (ours._model, own.model):
+        positions = model.encoder.embed_positions.weight.data
+        positions[100:] = positions[700].clone()
+    frames, logits = whispers_own(own, samples)
+    found = ours(samples, 16000)
+    assert np.std(found.frames - frames[:100]) < 0.01 and np.std(found.detector - logits) < 0.05
+    monkeypatch.setattr("phoneloop.features.whisper.STAND_INS", 0)
+    assert np.std(ours(samples, 16000).frames - frames[:100]) > 0.05
 
 
-def test_a_waveform_encoder_serves_too(weights, tmp_path):
+def test_a_waveform_encoder_serves_too(weights, corpus, tmp_path):
     import transformers
 
     from phoneloop.features.encoder import Encoder
@@ -137,8 +144,10 @@ def test_a_waveform_encoder_serves_too(weights, tmp_path):
     transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**sizes)).save_pretrained(tmp_path)
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
     samples = np.random.default_rng(0).normal(0, 0.1, 32000).astype("f")
-    frames, pooled = Encoder(find_weights(str(tmp_path)).folder)(samples, 16000)
+    frames, pooled, _ = Encoder(find_weights(str(tmp_path)).folder)(samples, 16000)
     assert frames.shape == (100, 32) and pooled.shape == (2 * 64,)
+    settings = {"train": str(corpus), "encoder": str(tmp_path), "systems": ["detector"]}
+    assert "needs Whisper" in run_config(tmp_path / "run", fails=True, **settings).stderr
     (tmp_path / "preprocessor_config.json").write_text(json.dumps({"size": 224}))
     with pytest.raises(library.PhoneloopError, match="does not take speech"):
         find_weights(str(tmp_path))

@@ -20,7 +20,7 @@ from phoneloop.backend.settings import Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, FrontEnd
-from phoneloop.systems.definitions import POOLED, TABLE_1, Adaptation, System
+from phoneloop.systems.definitions import ENCODER_SYSTEMS, POOLED, TABLE_1, Adaptation, System
 
 CORPORA = "$PHONELOOP_CORPORA/"
 DEFAULT_RECOGNIZERS = ["en", "zh", "multi"]
@@ -143,7 +143,8 @@ class Config(Section):
     engine: Engine = "exact"
     """Counts over all paths, from Kaldi's lattices, or from the best path."""
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
-    """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled."""
+    """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled, and
+    Whisper the system detector too."""
     augmentation: Recipes | None = None
     """A copy of the back end's training speech for each recipe, such as pieces+noise. By default,
     those that help a small corpus."""
@@ -193,7 +194,7 @@ class Config(Section):
         if self.test and not self.train:
             raise ValueError("test needs train")
         for name, chain in self.chains.items():
-            if name.upper() in {*TABLE_1, "DEFAULT", POOLED.upper()}:
+            if name.upper() in {*TABLE_1, "DEFAULT", *map(str.upper, ENCODER_SYSTEMS)}:
                 raise ValueError(f"the name {name} is taken. Give the chain another")
             if chain.model == "sat" and chain.steps[:1] != ("cmllr",):
                 raise ValueError(f"chain {name} uses the SAT model, so it must start with cmllr")
@@ -217,7 +218,10 @@ class Config(Section):
         return self
 
     def _spell(self, fusion: str) -> str:
-        known = {name.upper(): name for name in [*self.definitions, *[POOLED] * bool(self.encoder)]}
+        known = {
+            name.upper(): name
+            for name in [*self.definitions, *ENCODER_SYSTEMS * bool(self.encoder)]
+        }
         for name in fusion.split("+"):
             if name.strip().upper() not in known:
                 raise ValueError(f"{name!r} is no system. Choose from {', '.join(known.values())}")

@@ -82,7 +82,7 @@ class SystemResults:
                 int(frames[last] + 1) / FRAMES_A_SECOND,
                 self.loop.phones[phone],
             )
-            for (_, frames, _), segment in zip(
+            for (_, frames, *_), segment in zip(
                 self.features(utterance), self.decoded(utterance), strict=True
             )
             for phone, first, last in zip(*segment.path.segments(self.loop), strict=True)

@@ -11,11 +11,17 @@ from phoneloop.experiment.config import Config
 from phoneloop.experiment.plan_recognizers import Planned
 from phoneloop.experiment.planner import Planner
 from phoneloop.features.settings import PIECES
-from phoneloop.systems.definitions import POOLED, POOLED_MEMBER, Decoding, System
+from phoneloop.systems.definitions import (
+    DETECTOR,
+    ENCODER_MEMBERS,
+    ENCODER_SYSTEMS,
+    Decoding,
+    System,
+)
 
 PAPER_FUSIONS = ("A3+A4", "B2+B3")
 SMALL_HOURS, LONG_SECONDS = 4, 10  # of a corpus, and of an utterance
-POOLED_COPIES = (f"{PIECES}+slow+channel+noise", f"{PIECES}+fast+reverb+channel")
+ENCODED_COPIES = (f"{PIECES}+slow+channel+noise", f"{PIECES}+fast+reverb+channel")
 
 
 def single_systems(fusions: Sequence[str]) -> list[str]:
@@ -31,8 +37,8 @@ def decoding_of(config: Config) -> Decoding:
 def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     """Returns the key of the last step, which fuses the systems."""
     config, data = planner.config, planner.data
-    systems = single_systems([*config.systems, *config.default_systems])
-    decoded = [name for name in systems if name != POOLED]
+    systems = _systems(planner)
+    decoded = [name for name in systems if name not in ENCODER_SYSTEMS]
     # For each member of the fusion, the steps that give its vectors: one for each recipe.
     vectors = {
         f"{recognizer.name}/{name}": {
@@ -42,11 +48,12 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
         for name in decoded
     }
     features = [recognizer.features(planner) for recognizer in recognizers if decoded]
-    if POOLED in systems:
-        front_end = planner.encoder_front_end
-        encoded = [planner.features(front_end, recipe) for recipe in _recipes(planner, POOLED)]
-        vectors[POOLED_MEMBER] = {"features": encoded}
-        features.append(encoded[0])
+    for member, name in ENCODER_MEMBERS.items():
+        if name in systems:
+            front_end = planner.encoder_front_end
+            encoded = [planner.features(front_end, recipe) for recipe in _recipes(planner, name)]
+            vectors[member] = {"features": encoded}
+            features.append(encoded[0])
     training = planner.shards_of(data.training, *features)
     tested = sorted(
         {s for items in data.tests.values() for s in planner.shards_of(items, *features)}
@@ -69,7 +76,7 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
             planner.steps.add(
                 "backend",
                 member,
-                settings=asdict(_backend(config)),
+                settings=asdict(_backend(config)) | {"vector": ENCODER_MEMBERS.get(member)},
                 data=trials,
                 after=after,
                 shards=[sorted({*training, *tested}), *[training] * len(copies)],
@@ -80,6 +87,18 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     return planner.steps.add(
         "fuse", "systems", settings=settings, data=trials, after={"backend": backends}, hours=hours
     )
+
+
+def _systems(planner: Planner) -> list[str]:
+    config, weights = planner.config, planner.weights
+    named = single_systems([*config.systems, *config.default_systems])
+    if weights and weights.has_detector:
+        return single_systems([*named, DETECTOR])
+    if DETECTOR in named:
+        raise PhoneloopError(
+            f"The system {DETECTOR} needs Whisper, with its decoder. Leave it out."
+        )
+    return named
 
 
 def _backend(config: Config) -> Backend:
@@ -97,7 +116,7 @@ def _recipes(planner: Planner, system: str) -> list[str]:
     if given is not None or hours > SMALL_HOURS:
         return ["", *(given or ())]
     mostly_long = planner.hours(i for i in training if i.seconds > LONG_SECONDS) > hours / 2
-    return ["", *[PIECES] * mostly_long, *POOLED_COPIES * (system == POOLED)]
+    return ["", *[PIECES] * mostly_long, *ENCODED_COPIES * (system in ENCODER_SYSTEMS)]
 
 
 def plan_pass(planner: Planner, recognizer: Planned, name: str, recipe: str) -> str:
@@ -148,7 +167,7 @@ def _fusions(config: Config, systems: Sequence[str], members: Sequence[str]) -> 
     papers = [fusion for fusion in PAPER_FUSIONS if {*fusion.split("+")} <= {*systems}]
     rows = {name: row(name.split("+")) for name in [*systems, *config.systems, *papers]}
     if len(members) > len(systems):
-        alone = (member for member in members if member != POOLED_MEMBER)
+        alone = (member for member in members if member not in ENCODER_MEMBERS)
         rows |= {member: [float(member == other) for other in members] for member in alone}
     return {
         "members": members,

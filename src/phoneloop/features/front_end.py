@@ -25,7 +25,8 @@ class Segment(NamedTuple):
 
     features: np.ndarray  # [frame, dimension]; an encoder's still need their projection
     frames: np.ndarray  # [frame]: its place in the utterance, in hundredths of a second
-    pooled: np.ndarray | None = None  # an encoder's
+    pooled: np.ndarray | None = None  # an encoder's vectors, named as their systems are
+    detector: np.ndarray | None = None
 
     def projected(self, axes: np.ndarray | None, settings: FrontEnd) -> np.ndarray:
         """The features for a recognizer with these axes, or with none."""
@@ -84,5 +85,5 @@ def _encode(samples: np.ndarray, rate: int, kept: np.ndarray, weights: str) -> S
 
     shift = rate // FRAMES_A_SECOND
     speech = samples[: len(samples) // shift * shift].reshape(-1, shift)[kept].ravel()
-    frames, pooled = load_encoder(weights)(speech, rate)
-    return Segment(frames.astype(np.float16), kept, pooled)
+    frames, *vectors = load_encoder(weights)(speech, rate)
+    return Segment(frames.astype(np.float16), kept, *vectors)

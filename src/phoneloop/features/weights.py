@@ -17,6 +17,12 @@ class Weights(NamedTuple):
     digest: str
     folder: str
 
+    @property
+    def has_detector(self) -> bool:
+        """Whether these are all of Whisper, whose decoder starts by naming the language."""
+        kinds = read_json(Path(self.folder, "config.json")).get("architectures") or ()
+        return not {"WhisperModel", "WhisperForConditionalGeneration"}.isdisjoint(kinds)
+
 
 def find_weights(name: str, revision: str | None = None, expected: str = "") -> Weights:
     """Download them if they are not at hand. With `expected`, refuse all others."""

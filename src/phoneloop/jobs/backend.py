@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from phoneloop.store import HEADER, Record, Store, stores_by_folder
 
 TELLING = 10  # n-grams listed for each language
 SAMPLE = 2000  # segments that say which n-grams are frequent
-HALF_WORTH = 1.2  # seconds, for n-grams. A pooled vector's margins mean the same at any length
+HALF_WORTH = 1.2  # seconds, for n-grams. An encoder's margins mean the same at any length
 
 
 class Example(NamedTuple):
@@ -34,7 +34,9 @@ def backend(
     ngrams: str,
     **_: Any,
 ) -> None:
-    options, trials, stores = Backend(**settings), read_json(data), stores_by_folder(decoded)
+    """`settings` are those of `Backend`, and the name of an encoder's vector if it is for one."""
+    options = Backend(**{name: value for name, value in settings.items() if name != "vector"})
+    trials, stores = read_json(data), stores_by_folder(decoded)
     folds, languages, dialects, *_names, keys = zip(*trials["training"], strict=True)
     examples = [
         Example(row, copy, segment)
@@ -61,9 +63,13 @@ def backend(
         space = NgramSpace.of(
             order_starts(len(phones), int(header["order"])), options.power, sample
         )
+
+    def vector(found: Record) -> np.ndarray:
+        return space.vector(Counts.unpack(found["counts"])) if space else found[settings["vector"]]
+
     natural = np.array([example.copy == 0 for example in examples])
     labelled = Examples(
-        lambda i: _vector(space, record(i)), classes[rows], fold[rows], natural, pairs[:, 0]
+        lambda i: vector(record(i)), classes[rows], fold[rows], natural, pairs[:, 0]
     )
     linear, held_out = train(labelled, options, trials["cross_validate"])
     linear = replace(linear, half_worth=HALF_WORTH if space else 0.0)
@@ -77,13 +83,9 @@ def backend(
             seconds=[_seconds(record(i)) for i in np.flatnonzero(natural).tolist()],
             half_worth=linear.half_worth,
             held_out=held_out[:, natural],
-            tests=list(_test_evidence(stores[0], trials["tests"], space, linear)),
+            tests=list(_test_evidence(stores[0], trials["tests"], vector, linear)),
         )
     write_json(ngrams, list(_telling(names, phones, space, linear)) if space else [])
-
-
-def _vector(space: NgramSpace | None, record: Record) -> np.ndarray:
-    return space.vector(Counts.unpack(record["counts"])) if space else record["pooled"]
 
 
 def _seconds(record: Record) -> float:
@@ -102,10 +104,10 @@ def _refuse_thin(languages: Sequence[str], folds: Sequence[str], rows: np.ndarra
 
 
 def _test_evidence(
-    store: Store, keys: Sequence[str], space: NgramSpace | None, linear: Linear
+    store: Store, keys: Sequence[str], vector: Callable[[Record], np.ndarray], linear: Linear
 ) -> Iterator[np.ndarray]:
     for key in keys:
-        found = [(linear.margins(_vector(space, r)), _seconds(r)) for r in store.records(key)]
+        found = [(linear.margins(vector(r)), _seconds(r)) for r in store.records(key)]
         if found:
             margins, seconds = map(np.array, zip(*found, strict=True))
             yield pooled(margins, seconds, linear.half_worth)

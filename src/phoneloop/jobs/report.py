@@ -11,7 +11,7 @@ from phoneloop.files import read_json, write_json, write_text
 from phoneloop.metrics.results import write_results
 from phoneloop.metrics.scores import Scores
 from phoneloop.report.page import write_report
-from phoneloop.systems.definitions import POOLED
+from phoneloop.systems.definitions import ENCODER_SYSTEMS
 from phoneloop.tables import write_table
 
 Trials = Mapping[str, Sequence[Mapping[str, str]]]  # by test
@@ -113,7 +113,7 @@ def _write_metrics(
     open_set: bool,
 ) -> None:
     systems, pairs = fused["systems"].tolist(), list(map(tuple, fused["pairs"].tolist()))
-    counted = [pair for pair in pairs if POOLED not in pair]  # Eq. 9 compares n-gram counts
+    counted = [pair for pair in pairs if {*pair}.isdisjoint(ENCODER_SYSTEMS)]  # Eq. 9 needs counts
     diversities = defaultdict(list)
     for path in distances:
         for key, row in read_json(path)["diversities"].items():

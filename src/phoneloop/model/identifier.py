@@ -18,7 +18,7 @@ from phoneloop.features.mfcc import FRAMES_A_SECOND
 from phoneloop.features.settings import FrontEnd, front_end_of
 from phoneloop.model.folder import classifier_file, recognizer_folder
 from phoneloop.model.parallel import in_threads
-from phoneloop.systems.definitions import POOLED_MEMBER, Decoding, System
+from phoneloop.systems.definitions import ENCODER_MEMBERS, Decoding, System
 from phoneloop.systems.passes import decode_systems
 
 UNKNOWN = "unknown"
@@ -51,9 +51,10 @@ class Identifier:
         self._classifiers = {m: load_classifier(classifier_file(folder, m)) for m in self.members}
         self._systems: dict[str, dict[str, System]] = defaultdict(dict)
         self._recognizers: dict[FrontEnd, dict[str, Recognizer]] = defaultdict(dict)
-        if POOLED_MEMBER in self.members:
-            self._recognizers[front_end_of(description["encoder"]["front_end"])] = {}
-        for member in filter(POOLED_MEMBER.__ne__, self.members):
+        for member in self.members:
+            if member in ENCODER_MEMBERS:
+                self._recognizers[front_end_of(description["encoder"]["front_end"])] = {}
+                continue
             name, system = member.split("/")
             self._systems[name][member] = System.of(description["systems"][system])
         for name in self._systems:
@@ -132,9 +133,11 @@ class Identifier:
     def _hear_group(
         self, front_end: FrontEnd, segments: Sequence[Segment]
     ) -> dict[str, list[Heard]]:
-        vectors: dict[str, list[Any]] = {}
-        if POOLED_MEMBER in self.members and segments[0].pooled is not None:
-            vectors[POOLED_MEMBER] = [segment.pooled for segment in segments]
+        vectors = {
+            member: [getattr(segment, system) for segment in segments]
+            for member, system in ENCODER_MEMBERS.items()
+            if member in self.members and segments[0].pooled is not None
+        }
         for name, recognizer in self._recognizers[front_end].items():
             systems, group = (
                 self._systems[name],

@@ -46,8 +46,9 @@ TABLE_1 = {
     "B3": System("sat", ("cmllr", "variance")),
 }
 
-POOLED = "pooled"  # no decoding: an encoder's activity over the whole segment
-POOLED_MEMBER = f"encoder/{POOLED}"  # its name beside RECOGNIZER/SYSTEM
+# Systems with no decoding: an encoder's activity over a segment, and Whisper's scores for it.
+POOLED, DETECTOR = ENCODER_SYSTEMS = "pooled", "detector"
+ENCODER_MEMBERS = {f"encoder/{name}": name for name in ENCODER_SYSTEMS}  # beside RECOGNIZER/SYSTEM
 
 # Sam et al., Table 3. Only the supervised systems are told the language.
 UNSUPERVISED = ("MultPR", "MLLR", "INTER", "INTER+MLLR")
