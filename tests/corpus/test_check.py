@@ -123,3 +123,12 @@ def test_an_mp3_that_understates_its_length(tmp_path):
     assert audio.probe(path).seconds < 25
     findings = check_corpora([Utterance("a", Source(path, 27, 29))], {})
     assert (findings.errors, list(findings.seconds.values())) == ([], [2])
+
+
+def test_an_mp3_is_cut_for_the_folds_by_its_true_length(tmp_path):
+    loud = np.random.default_rng(0).integers(-9000, 9000, 80000, dtype=np.int16)
+    samples = np.concatenate([0 * loud, loud, loud])
+    path = str(encode(tmp_path / "a.mp3", samples, "libmp3lame", write_xing="0", q="118"))
+    assert audio.probe(path).seconds > 35
+    findings = check_corpora([Utterance("a", Source(path), "de")], {})
+    assert findings.seconds[Source(path)] == pytest.approx(30, abs=0.3)

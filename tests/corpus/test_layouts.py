@@ -164,6 +164,46 @@ def test_folders_with_splits_and_without_speakers(tmp_path):
     assert labels(tmp_path) == [("test", "de", ""), ("train", "de", ""), ("train", "fr", "Zoé")]
 
 
+def test_splits_are_never_languages(tmp_path):
+    for name in ("audio/Train/de/a.wav", "audio/test/de/a.wav", "fr/a.wav"):
+        write(tmp_path / name, b"")
+    assert labels(tmp_path) == [("train", "de", ""), ("test", "de", ""), ("", "fr", "")]
+    for name in ("plain/ca/a.wav", "plain/val/a.wav"):
+        write(tmp_path / name, b"")
+    assert labels(tmp_path / "plain") == [("", "ca", ""), ("", "val", "")]
+
+
+def save_eaf(path, media, tiers):
+    eaf = Eaf()
+    for link in media:
+        eaf.add_linked_file(link, relpath=link, mimetype="audio/x-wav")
+    for tier, spans in tiers.items():
+        eaf.add_tier(tier)
+        for start in spans:
+            eaf.add_annotation(tier, 1000 * start, 1000 * start + 900, "word")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    eaf.to_file(str(path))
+
+
+def test_a_video_beside_the_annotated_sound_is_not_more_speech(tmp_path):
+    for name in ("de/a.wav", "de/film.mp4"):
+        write(tmp_path / name, b"")
+    save_eaf(tmp_path / "de/a.eaf", ["./film.mp4", "./a.wav"], {"Anna": [0]})
+    assert labels(tmp_path) == [("", "de", "Anna")]
+
+
+def test_media_outside_the_corpus_give_no_labels(tmp_path):
+    write(tmp_path / "media/a.wav", b"")
+    save_eaf(tmp_path / "corpus/de/a.eaf", ["../../media/a.wav"], {"Anna": [0], "Bert": [1]})
+    assert labels(tmp_path / "corpus") == [("", "de", "Anna"), ("", "de", "Bert")]
+
+
+def test_a_stray_annotation_on_elans_default_tier_hides_no_speech(tmp_path):
+    write(tmp_path / "de/a.wav", b"")
+    save_eaf(tmp_path / "de/a.eaf", ["./a.wav"], {"default": [5], "Anna": [0, 1]})
+    assert "on tier 'default' or on tier 'Anna'" in scan_corpus(tmp_path)[1][0]
+
+
 def test_librispeech_subsets_are_splits(tmp_path):
     for subset, speaker in (("dev-clean", 84), ("train-clean-100", 19)):
         write(tmp_path / f"{subset}/{speaker}/1/{speaker}-1.trans.txt", f"{speaker}-1-0000 A B\n")

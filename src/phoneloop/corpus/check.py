@@ -9,7 +9,7 @@ from typing import Literal
 from tqdm import tqdm
 
 from phoneloop.corpus import audio, leaks
-from phoneloop.corpus.folds import fold_faults, split_long
+from phoneloop.corpus.folds import fold_faults, split_long, to_split
 from phoneloop.corpus.read import duplicate_ids
 from phoneloop.corpus.utterance import Source, Utterance, by_language
 from phoneloop.errors import AudioError
@@ -18,6 +18,7 @@ Decode = Callable[[Source], Iterable[object]]  # raises AudioError for audio tha
 Headers = MutableMapping[str, audio.Header]
 
 SHORTEST = 0.1  # seconds; the front end may refuse longer audio too, once silence is removed
+ESTIMATED = (".mp3", ".mp2", ".aac")  # their headers may only estimate their length
 
 
 @dataclass
@@ -47,7 +48,7 @@ def check_corpora(
     for corpus in (training, *tests.values()):
         findings.errors += chain(duplicate_ids(corpus), _missing_labels(corpus, need))
     everything = [*training, *chain(*tests.values())]
-    _check_audio(everything, deep, {} if headers is None else headers, findings)
+    _check_audio(everything, to_split(training), deep, {} if headers is None else headers, findings)
     _check_leaks(training, tests, {} if digests is None else digests, findings)
     if "language" in need and training:
         findings.errors += _language_faults(training, tests, open_set, findings)
@@ -104,6 +105,7 @@ def _missing_labels(utterances: Sequence[Utterance], need: Iterable[str]) -> Ite
 
 def _check_audio(
     utterances: Sequence[Utterance],
+    to_cut: Iterable[Utterance],
     deep: Decode | Literal[False] | None,
     headers: Headers,
     findings: Findings,
@@ -111,14 +113,14 @@ def _check_audio(
     # A file's segments come together and in order, so that it is unpacked only once.
     origins = {utterance.source: utterance.origin for utterance in utterances}
     sources = sorted(origins, key=lambda s: (s.path, s.command or "", s.start or 0))
-    counted = set()
+    counted, cut = set(), {u.source for u in to_cut if u.source.path.lower().endswith(ESTIMATED)}
     for source in tqdm(sources, "Checking", unit=" utterances", delay=2, leave=False, disable=None):
         key = source.command or source.path
         try:
             if key not in headers:
                 headers[key] = audio.probe(source.path, command=source.command)
-            if audio.misfit(source, headers[key]) and key not in counted:
-                counted.add(key)  # some MP3 files have only an estimate of their length
+            if (source in cut or audio.misfit(source, headers[key])) and key not in counted:
+                counted.add(key)
                 headers[key] = audio.probe(source.path, exact=True, command=source.command)
             if cause := audio.misfit(source, headers[key]):
                 findings.errors.append(f"{origins[source]}: {audio.describe(source)}: {cause}")

@@ -33,15 +33,19 @@ def fold_faults(utterances: Sequence[Utterance], count: int = 5) -> list[str]:
     return _faults(utterances, _assign(utterances, count))
 
 
-def split_long(utterances: Sequence[Utterance], seconds: Mapping[Source, float]) -> list[Utterance]:
-    """Cut the recordings of any language that has too few utterances to fill the folds."""
+def to_split(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """Those of any language that has too few utterances to fill the folds."""
     if any(utterance.fold for utterance in utterances):
-        return list(utterances)
+        return []
+    return [u for own in by_language(utterances).values() if len(own) < MIN_FOLDS for u in own]
+
+
+def split_long(utterances: Sequence[Utterance], seconds: Mapping[Source, float]) -> list[Utterance]:
+    """All the utterances, with those `to_split` cut into stretches."""
     lengths = {}
-    for language, own in by_language(utterances).items():
-        if len(own) < MIN_FOLDS:
-            tenth = sum(seconds.get(utterance.source, 0) for utterance in own) / 10
-            lengths[language] = min(max(tenth, SHORTEST_STRETCH), LONGEST_STRETCH)
+    for language, own in by_language(to_split(utterances)).items():
+        tenth = sum(seconds.get(utterance.source, 0) for utterance in own) / 10
+        lengths[language] = min(max(tenth, SHORTEST_STRETCH), LONGEST_STRETCH)
     result: list[Utterance] = []
     for utterance in utterances:
         total = seconds.get(utterance.source, 0)

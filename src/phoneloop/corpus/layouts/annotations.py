@@ -105,6 +105,13 @@ def find_recording(
     return found[0] if found else path.with_suffix(".wav")
 
 
+def other_media(path: Path, linked: list[str], by_stem: Mapping[str, list[Path]]) -> list[Path]:
+    """All that an annotation links to, such as the video beside its sound."""
+    names = [PureWindowsPath(link) for link in linked]
+    places = {absolute(to, path.parent) for to in (*linked, *(name.name for name in names))}
+    return [f for name in names for f in by_stem.get(name.stem, []) if absolute(f) in places]
+
+
 def segments(path: Path, spans: list[Span], whole: Utterance) -> Entries:
     """An utterance for each span of speech, labelled by the spans that it lies in."""
 
@@ -113,7 +120,14 @@ def segments(path: Path, spans: list[Span], whole: Utterance) -> Entries:
 
     languages, speakers, texts, words = map(tiers, (LANGUAGE, SPEAKER, TEXT, WORDS))
     named = {*languages, *speakers, *texts, *words, *tiers(IGNORED)}
-    speech = texts or [span for span in spans if span not in named]
+    others = [span for span in spans if span not in named]
+    if 0 < len(texts) < len(others) and all(span.tier == "default" for span in texts):
+        yield (
+            f"{path}: the speech may be on tier 'default' or on tier {others[0].tier!r}; "
+            "empty 'default', or if it holds the speech, rename it to 'text'"
+        )
+        return
+    speech = texts or others
     if not texts:
         speech = [span._replace(participant=span.participant or span.tier) for span in speech]
     elif any(span.tier.lower() != "ref" for span in texts):  # `ref` only numbers the others

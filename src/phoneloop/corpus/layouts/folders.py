@@ -18,13 +18,15 @@ def matches(path: Path) -> bool:
 def read(path: Path, options: Options) -> Entries:
     root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
     recordings = [file for file in files if is_audio(file)]
-    tops = {file.relative_to(root).parts[0].lower() for file in recordings}
-    has_splits = tops <= SPLITS.keys()
+    tops = {
+        SPLITS.get(name.lower()) for f in recordings for name in _names(f.relative_to(root))[:1]
+    }
+    splits = {} if tops == {"dev", None} else SPLITS  # among languages, `val` is one of them
 
     def whole(file: Path) -> Utterance:
         relative = file.relative_to(root)
-        folders = [name.strip() for name in relative.parts[:-1] if name.lower() not in PLAIN]
-        split = SPLITS.get(folders.pop(0).lower(), "") if has_splits and recordings else ""
+        folders = _names(relative)
+        split = splits[folders.pop(0).lower()] if folders and folders[0].lower() in splits else ""
         language, speaker, *_ = *folders, "", ""
         return Utterance(
             str(relative).strip(),
@@ -44,9 +46,9 @@ def read(path: Path, options: Options) -> Entries:
         try:
             spans, linked = annotations.read(file)
             recording = annotations.find_recording(file, linked, by_stem, options)
-            annotated.add(recording)
+            annotated |= {recording, *annotations.other_media(file, linked, by_stem)}
             # A recording outside the corpus takes its labels from where the annotation is.
-            inside = [f for f in (recording, file) if f.is_relative_to(root)]
+            inside = [f for f in (recording, file) if _is_inside(f, root)]
             base = replace(
                 whole(inside[0]), source=Source(absolute(recording)), given_path=str(recording)
             )
@@ -54,3 +56,11 @@ def read(path: Path, options: Options) -> Entries:
         except ValueError as fault:
             yield f"{file}: {fault}"
     yield from (whole(file) for file in recordings if file not in annotated)
+
+
+def _names(relative: Path) -> list[str]:
+    return [name.strip() for name in relative.parts[:-1] if name.lower() not in PLAIN]
+
+
+def _is_inside(file: Path, root: Path) -> bool:
+    return file.is_relative_to(root) and ".." not in file.relative_to(root).parts
