@@ -1,4 +1,5 @@
 import csv
+import os
 
 import pytest
 from hypothesis import given
@@ -89,3 +90,8 @@ def test_what_is_written_reads_back(tmp_path_factory, rows):
     assert [tuple(row.cells) for row in read_table(path).rows] == rows
     with path.open(newline="", encoding="utf-8") as file:
         assert [len(row) for row in csv.reader(file, delimiter="\t")] == [3] * (len(rows) + 1)
+
+
+def test_a_file_name_in_another_encoding_can_be_written_and_read(tmp_path):
+    write_table(tmp_path / "t.tsv", ["path", "cause"], [[os.fsdecode(b"caf\xe9.wav"), "empty"]])
+    assert read_table(tmp_path / "t.tsv").rows[0].cells == ["caf\\udce9.wav", "empty"]

@@ -181,7 +181,8 @@ def format_row(cells: Iterable[object]) -> str:
 
 
 def format_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
-    return "".join(map(format_row, chain([header], rows)))
+    text = "".join(map(format_row, chain([header], rows)))
+    return text.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
 
 
 def write_table(path: StrPath, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:

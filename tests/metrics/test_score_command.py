@@ -99,3 +99,14 @@ def test_lre07_lines_cannot_hold_spaces():
     result = score("--lre07", "nist.txt", key=KEY.replace("u1", "u 1"))
     assert "cannot hold 'u 1'" in result.stderr
     assert not Path("nist.txt").exists()
+
+
+def test_a_column_of_durations_is_no_language():
+    timed = "utterance,Duration,de,fr\nu1,30,2,-2\nu2,10,-1,1\nu3,30,-3,3\nu4,3,-0.5,0.5\n"
+    assert table(score(scores=timed)) == table(score())
+
+
+def test_lre07_replaces_only_its_own_file():
+    assert "would be replaced" in score("--lre07", "key.csv").output
+    assert Path("key.csv").read_text() == KEY
+    assert score("--lre07", "out.txt").exit_code == score("--lre07", "out.txt").exit_code == 0

@@ -1,5 +1,7 @@
 """Result lines for the general language recognition test of NIST's 2007 evaluation."""
 
+from pathlib import Path
+
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath, atomic
 from phoneloop.metrics.costs import THRESHOLD, finite
@@ -23,3 +25,12 @@ def write_lre07(path: StrPath, key: Key, trials: Trials) -> None:
             for target, score in zip(trials.languages, scores.tolist(), strict=True):
                 decision = "T" if score > THRESHOLD else "F"
                 file.write(f"General_LR {target} {condition} {segment} {decision} {score:.4f}\n")
+
+
+def is_lre07(path: StrPath) -> bool:
+    """Whether an earlier call wrote this file, so that nothing is lost by replacing it."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        fields = file.readline(1000).split()
+    return len(fields) == 6 and fields[0] == b"General_LR" and fields[4] in (b"T", b"F")

@@ -13,7 +13,10 @@ from phoneloop.files import StrPath
 from phoneloop.tables import Row, Table, place, read_table, write_table
 
 DECIMALS = 4
-LABELS = ("utterance", "path", "speaker", "language", "probability")  # columns that hold no scores
+LABELS = (  # columns that hold no scores
+    *("utterance", "path", "speaker", "language", "probability", "fold", "channel"),
+    *("start", "end", "seconds", "duration", "nominal_duration"),
+)
 NUMERIC = re.compile(r"[-+−]?([.,]?\d|inf$|nan$)", re.IGNORECASE)
 
 

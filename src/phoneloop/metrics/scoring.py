@@ -1,6 +1,7 @@
 """Any system's file of scores against a key: the work of `phoneloop score`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.utterance import Utterance
@@ -8,7 +9,7 @@ from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.metrics.evaluation import Evaluation
 from phoneloop.metrics.key import Key
-from phoneloop.metrics.lre07 import write_lre07
+from phoneloop.metrics.lre07 import is_lre07, write_lre07
 from phoneloop.metrics.rows import Row
 from phoneloop.metrics.scores import Scores, read_scores
 
@@ -28,6 +29,8 @@ def score(
     `compare`, each has the paired difference from those other scores.
     """
     paths = [scores_path] if compare is None else [scores_path, compare]
+    if lre07 is not None and Path(lre07).exists() and not is_lre07(lre07):
+        raise PhoneloopError(f"{lre07} would be replaced. Give --lre07 the name of a new file.")
     systems = [read_scores(path) for path in paths]
     utterances, notes = _tested(read_corpus(key_path, need_audio=False), systems)
     key = Key(utterances, open_set)
@@ -42,7 +45,7 @@ def score(
     rows += [ALL | row for row in result.languages(*others)]
 
     if untested := sorted(set(result.trials.languages) - set(key.languages)):
-        notes.append(f"{key_path}: no trials, so left out of the averages: {_some(untested)}")
+        notes.append(f"{key_path}: no trials, so only a possible wrong answer: {_some(untested)}")
     if unknown := sorted(set(key.languages) - set(result.trials.languages)):
         notes.append(f"{key_path}: no scores, so out of set: {_some(unknown)}")
     if lre07 is not None:
