@@ -47,7 +47,7 @@ def test_the_subspace_gives_scikit_learns_own_solution(classifier):
 
 
 def test_vectors_may_be_far_more_than_their_dimensions():
-    vectors, examples = problem(each=150, dimensions=10)
+    vectors, examples = problem(each=150, dimensions=99)
     vectors += 10
     linear, _ = train(examples, Backend(regularization=(1,), subspace=4096), False)
     expected = directly(Ridge(1), vectors, examples.folds >= 0, 2 * np.eye(3)[examples.classes] - 1)

@@ -76,3 +76,11 @@ def test_check_takes_a_configuration(corpus, tmp_path):
     (tmp_path / "bad.yaml").write_text(f"train: {corpus}\ntest: {corpus}\nrecognizers: nowhere\n")
     problems = phoneloop("check", tmp_path / "bad.yaml", fails=True).stderr
     assert "is in both" in problems and "nowhere is not a recognizer" in problems
+
+
+def test_fused_recognizers_are_regularized_less_unless_told(tmp_path):
+    def penalties(text):
+        return read(tmp_path, f"train: x\n{text}").backend.penalties
+
+    assert max(penalties("")) < max(penalties("recognizers: en"))
+    assert penalties("backend: {regularization: [0.1, 0.3, 1, 3]}") == (0.1, 0.3, 1, 3)

@@ -12,7 +12,7 @@ from phoneloop.backend.fusion import Calibration
 
 LEAST_SCALE = 1e-2  # margins that say nothing keep their order all the same
 # Precisions of the priors on a system's departure from the mean scale, and on a language's bias.
-SCALE_PRIOR, BIAS_PRIOR = 4.0, 9.0
+SCALE_PRIOR, BIAS_PRIOR = 4.0, 2.0
 
 
 def balanced(labels: np.ndarray) -> np.ndarray:

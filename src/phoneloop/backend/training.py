@@ -49,7 +49,7 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
 
     held_out = []
     for tested in [*(np.unique(folds) if cross_validate else ()), NO_FOLD]:
-        margins = np.empty((len(settings.regularization), len(folds), len(first_classes)), "f")
+        margins = np.empty((len(settings.penalties), len(folds), len(first_classes)), "f")
         for fold in np.unique(folds):
             others = margins_without(frozenset({tested, fold} - {NO_FOLD}))
             margins[:, folds == fold] = others[:, folds == fold]
@@ -77,7 +77,7 @@ def _fit(
         nuisance = nuisance_axes(points, labels, settings.nuisance)
         points = points - points @ nuisance.T @ nuisance
     shares, planes = balanced(labels) * len(labels), []
-    for penalty in settings.regularization[only]:
+    for penalty in settings.penalties[only]:
         weights, biases = np.zeros((count, points.shape[1]), "f"), np.full(count, -1, "f")
         weights[present], biases[present] = MODELS[settings.classifier](
             points, labels, shares, penalty

@@ -1,6 +1,7 @@
 """The configuration's schema. `phoneloop init` and the JSON schema are made from it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,7 +17,7 @@ from pydantic import (
 )
 
 from phoneloop.acoustic.folder import shipped
-from phoneloop.backend.settings import Backend
+from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, FrontEnd
@@ -210,6 +211,8 @@ class Config(Section):
         self.recognizers = list(
             dict.fromkeys(self.recognizers or self.new_recognizers or DEFAULT_RECOGNIZERS)
         )
+        if len(self.recognizers) > 1 and not self.backend.regularization:
+            self.backend = replace(self.backend, regularization=FUSED)
         if not self.encoder and any(new.encoder_frames for new in self.new_recognizers.values()):
             raise ValueError("encoder_frames needs encoder")
         pooled = [POOLED] if self.encoder else []

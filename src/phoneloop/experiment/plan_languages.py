@@ -1,11 +1,10 @@
 """The steps of language recognition: passes, back ends and their fusions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
-from phoneloop.backend.settings import Backend
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.plan_recognizers import Planned
@@ -71,16 +70,18 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
             )
     trials, hours, backends = data.trials(), planner.hours(data.training), []
     for member, after in vectors.items():
-        ((_, *copies),) = after.values()
+        _, *copies = recipes = _recipes(planner, member.split("/")[1])
+        unperturbed = [recipe in ("", PIECES) for recipe in recipes]
+        given = {"vector": ENCODER_MEMBERS.get(member), "unperturbed": unperturbed}
         backends.append(
             planner.steps.add(
                 "backend",
                 member,
-                settings=asdict(_backend(config)) | {"vector": ENCODER_MEMBERS.get(member)},
+                settings=asdict(config.backend) | given,
                 data=trials,
                 after=after,
                 shards=[sorted({*training, *tested}), *[training] * len(copies)],
-                hours=hours * (1 + len(copies)),
+                hours=hours * len(recipes),
             )
         )
     settings = _fusions(config, systems, list(vectors))
@@ -99,14 +100,6 @@ def _systems(planner: Planner) -> list[str]:
             f"The system {DETECTOR} needs Whisper, with its decoder. Leave it out."
         )
     return named
-
-
-def _backend(config: Config) -> Backend:
-    """A fusion averages out its members' noise, so it wants less regularization than they do."""
-    given = config.backend.regularization
-    if len(config.recognizers) > 1 and given == Backend().regularization:
-        return replace(config.backend, regularization=given[:2])
-    return config.backend
 
 
 def _recipes(planner: Planner, system: str) -> list[str]:

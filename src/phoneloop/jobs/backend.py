@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +34,8 @@ def backend(
     ngrams: str,
     **_: Any,
 ) -> None:
-    """`settings` are those of `Backend`, and the name of an encoder's vector if it is for one."""
-    options = Backend(**{name: value for name, value in settings.items() if name != "vector"})
+    """`settings` also name an encoder's `vector`, and say which copies are `unperturbed`."""
+    options = Backend(**{field.name: settings[field.name] for field in fields(Backend)})
     trials, stores = read_json(data), stores_by_folder(decoded)
     folds, languages, dialects, *_names, keys = zip(*trials["training"], strict=True)
     examples = [
@@ -67,7 +67,7 @@ def backend(
     def vector(found: Record) -> np.ndarray:
         return space.vector(Counts.unpack(found["counts"])) if space else found[settings["vector"]]
 
-    natural = np.array([example.copy == 0 for example in examples])
+    natural = np.array([settings["unperturbed"][example.copy] for example in examples])
     labelled = Examples(
         lambda i: vector(record(i)), classes[rows], fold[rows], natural, pairs[:, 0]
     )
@@ -79,7 +79,7 @@ def backend(
         np.savez(
             partial,
             languages=names,
-            places=np.array(examples)[natural][:, [0, 2]],
+            places=np.array(examples)[natural],
             seconds=[_seconds(record(i)) for i in np.flatnonzero(natural).tolist()],
             half_worth=linear.half_worth,
             held_out=held_out[:, natural],

@@ -65,7 +65,7 @@ def fuse(
 
 def _shared_segments(systems: Sequence[dict[str, np.ndarray]]) -> list[np.ndarray]:
     """For each system, its segments that all systems have. Front ends can differ on silence."""
-    numbers = [system["places"] @ [1 << 20, 1] for system in systems]
+    numbers = [system["places"] @ [1 << 40, 1 << 20, 1] for system in systems]
     return [np.isin(own, functools.reduce(np.intersect1d, numbers)) for own in numbers]
 
 
@@ -75,8 +75,9 @@ def _evidence(system: dict[str, Any], tested: int) -> np.ndarray:
 
 def _utterances(system: dict[str, Any], tested: int, rows: np.ndarray) -> np.ndarray:
     """[row, language + 1], with NaN for an utterance that has no segments."""
-    margins, seconds, half = system["held_out"][tested], system["seconds"], system["half_worth"]
-    bounds = np.searchsorted(system["places"][:, 0], [rows, rows + 1]).T
+    whole, half = system["places"][:, 1] == 0, system["half_worth"]  # pieces only calibrate
+    margins, seconds = system["held_out"][tested, whole], system["seconds"][whole]
+    bounds = np.searchsorted(system["places"][whole, 0], [rows, rows + 1]).T
     nothing = np.full(margins.shape[1] + 1, np.nan)
     return np.array(
         [fusion.pooled(margins[a:b], seconds[a:b], half) if b > a else nothing for a, b in bounds]
