@@ -38,10 +38,11 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     config, data = planner.config, planner.data
     systems = _systems(planner)
     decoded = [name for name in systems if name not in ENCODER_SYSTEMS]
+    recipes = {name: _recipes(planner, name) for name in systems}
     # For each member of the fusion, the steps that give its vectors: one for each recipe.
     vectors = {
         f"{recognizer.name}/{name}": {
-            "decode": [plan_pass(planner, recognizer, name, r) for r in _recipes(planner, name)]
+            "decode": [plan_pass(planner, recognizer, name, r) for r in recipes[name]]
         }
         for recognizer in recognizers
         for name in decoded
@@ -50,7 +51,7 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
     for member, name in ENCODER_MEMBERS.items():
         if name in systems:
             front_end = planner.encoder_front_end
-            encoded = [planner.features(front_end, recipe) for recipe in _recipes(planner, name)]
+            encoded = [planner.features(front_end, recipe) for recipe in recipes[name]]
             vectors[member] = {"features": encoded}
             features.append(encoded[0])
     training = planner.shards_of(data.training, *features)
@@ -70,8 +71,8 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
             )
     trials, hours, backends = data.trials(), planner.hours(data.training), []
     for member, after in vectors.items():
-        _, *copies = recipes = _recipes(planner, member.split("/")[1])
-        unperturbed = [recipe in ("", PIECES) for recipe in recipes]
+        own = recipes[member.split("/")[1]]
+        unperturbed = [recipe in ("", PIECES) for recipe in own]
         given = {"vector": ENCODER_MEMBERS.get(member), "unperturbed": unperturbed}
         backends.append(
             planner.steps.add(
@@ -80,8 +81,8 @@ def plan_languages(planner: Planner, recognizers: Sequence[Planned]) -> str:
                 settings=asdict(config.backend) | given,
                 data=trials,
                 after=after,
-                shards=[sorted({*training, *tested}), *[training] * len(copies)],
-                hours=hours * len(recipes),
+                shards=[sorted({*training, *tested}), *[training] * (len(own) - 1)],
+                hours=hours * len(own),
             )
         )
     settings = _fusions(config, systems, list(vectors))

@@ -67,13 +67,14 @@ def analyse(
             found = True
             kept = kept if settings.remove_silence else np.arange(len(static))
             count = max(1, round(len(kept) / PIECE_FRAMES)) if PIECES in kinds else 1
-            features, normalize = add_deltas(static), NORMALIZATIONS[settings.normalization]
-            for piece in np.array_split(kept, count):
-                frames = (start + piece).astype(np.int32)
-                if isinstance(settings, EncoderFrontEnd):
-                    yield _encode(samples, rate, piece, weights)._replace(frames=frames)
-                else:
-                    yield Segment(normalize(features[piece]), frames)
+            pieces = np.array_split(kept, count)
+            if isinstance(settings, EncoderFrontEnd):
+                segments = (_encode(samples, rate, piece, weights) for piece in pieces)
+            else:
+                features, normalize = add_deltas(static), NORMALIZATIONS[settings.normalization]
+                segments = (Segment(normalize(features[piece]), piece) for piece in pieces)
+            for segment in segments:
+                yield segment._replace(frames=(start + segment.frames).astype(np.int32))
         start += len(original) * FRAMES_A_SECOND // rate
     if not found:
         raise AudioError(f"{name} holds no speech: it is silent, a steady sound, or too short")
