@@ -8,6 +8,8 @@ from commands import run_config
 
 pytestmark = pytest.mark.skipif("PHONELOOP_TEST_SLURM" not in os.environ, reason="needs .ci/slurm")
 
+from phoneloop.corpus.synthetic import synthesize
+
 # This cluster has no accounting database, and the test should not wait long.
 ON_SLURM = (
     "--profile slurm -- --slurm-status-command squeue --slurm-init-seconds-before-status-checks 1"
@@ -19,7 +21,8 @@ def submitted():
 
 
 def test_slurm_gives_the_scores_of_a_local_run(corpus, tmp_path):
-    new = {"data": str(corpus), "gaussians": 2, "rounds": 4, "sat": False}
+    others = synthesize(tmp_path / "others", [("en", "en")], speakers=5, utterances=9, seed=3)
+    new = {"data": str(others), "gaussians": 2, "rounds": 4, "sat": False}
     settings = {"train": str(corpus), "new_recognizers": {"new": new}, "recognizers": ["new", "en"]}
     run_config(tmp_path / "local", **settings, systems=["A1", "A3"])
     before = submitted()

@@ -77,3 +77,21 @@ def test_only_languages_short_of_recordings_are_cut():
     assert [u.source.start for u in stretches] == list(range(0, 600, 30))
     assert [u.source.end for u in stretches] == [*range(30, 600, 30), None]
     assert len({assign_folds(cut).of[u.id] for u in stretches}) == 5
+
+
+def test_a_corpus_without_folds_fills_the_given_ones():
+    given = [
+        replace(u, id=f"given{i}", source=Source(f"/{i}.wav"), fold="xyz"[i], origin="a, line 2")
+        for i, u in enumerate(clips("de", ["Ann", "Ben", "Cai"]))
+    ]
+    folds = assign_folds(given + clips("fr", ["Cai", "Dov", "Eva", "Fay", "Gus", "Hal"])).of
+    assert [folds[u.id] for u in given] == ["x", "y", "z"]
+    assert folds["fr0"] == "z"
+    assert Counter(folds.values()) == {"x": 3, "y": 3, "z": 3}
+
+
+def test_copies_share_a_fold_even_under_two_speakers():
+    utterances = clips("de", range(10))
+    assert len({assign_folds(utterances).of[name] for name in ("de0", "de1")}) == 2
+    copies = {u.source: utterances[0].source for u in utterances[:2]}
+    assert len({assign_folds(utterances, copies=copies).of[name] for name in ("de0", "de1")}) == 1

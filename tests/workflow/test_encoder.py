@@ -8,6 +8,7 @@ from commands import jobs_run, manifest_rows, metric, phoneloop, rows, run_confi
 
 import phoneloop as library
 from phoneloop.corpus import audio
+from phoneloop.corpus.synthetic import synthesize
 from phoneloop.corpus.utterance import Source
 from phoneloop.experiment.plan_languages import ENCODED_COPIES
 from phoneloop.features.weights import find_weights
@@ -34,7 +35,9 @@ def weights():
 def out(weights, tmp_path_factory, corpus, unseen):
     """The encoder in both of its roles, and beside a recognizer on MFCCs."""
     folder = tmp_path_factory.mktemp("encoder")
-    new = {"data": str(corpus), "encoder_frames": True, "gaussians": 2, "rounds": 8, "sat": False}
+    groups = [(language, language) for language in ("de", "en", "es")]
+    others = synthesize(folder / "others", groups, speakers=5, utterances=3, words=8, seed=3)
+    new = {"data": str(others), "encoder_frames": True, "gaussians": 2, "rounds": 8, "sat": False}
     settings = {"train": str(corpus), "test": str(unseen), "systems": ["A1", "A3"], "encoder": TINY}
     run_config(folder, **settings, new_recognizers={"frames": new}, recognizers=["frames", "en"])
     return folder / "out"

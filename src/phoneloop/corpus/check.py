@@ -28,6 +28,12 @@ class Findings:
     seconds: dict[Source, float] = field(default_factory=dict)  # of the usable sources
     warnings: list[str] = field(default_factory=list)  # these may be harmless
 
+    def add(self, other: "Findings") -> None:
+        self.errors += other.errors
+        self.unusable |= other.unusable
+        self.seconds |= other.seconds
+        self.warnings += other.warnings
+
 
 def check_corpora(
     training: Sequence[Utterance],
@@ -153,12 +159,7 @@ def _check_leaks(
     )
     copies = leaks.find_copies((s.path for s in findings.seconds if not s.command), digests)
     for sides in contests:
-        sure, unsure = leaks.shared_speakers(sides)
-        usable = {
-            side: [u for u in us if u.source in findings.seconds] for side, us in sides.items()
-        }
-        findings.errors += chain(sure, leaks.shared_recordings(usable, copies))
-        findings.warnings += unsure
+        findings.add(find_leaks(sides, findings, copies))
     if not folds:
         paths = {utterance.source.path for utterance in training}
         findings.warnings += (
@@ -166,6 +167,13 @@ def _check_leaks(
             for path, first in copies.items()
             if path != first and {path, first} <= paths
         )
+
+
+def find_leaks(sides: leaks.Sides, checked: Findings, copies: Mapping[str, str]) -> Findings:
+    """The speakers and recordings on more than one side, of audio that has been checked."""
+    sure, unsure = leaks.shared_speakers(sides)
+    usable = {side: [u for u in own if u.source in checked.seconds] for side, own in sides.items()}
+    return Findings(errors=[*sure, *leaks.shared_recordings(usable, copies)], warnings=unsure)
 
 
 def _language_faults(

@@ -3,7 +3,6 @@
 import hashlib
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import (
     Callable,
@@ -19,16 +18,13 @@ from contextlib import suppress
 import numpy as np
 
 from phoneloop.corpus import audio
-from phoneloop.corpus.layouts import SPLITS, absolute
+from phoneloop.corpus.speakers import scopes
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError
 from phoneloop.files import file_digest
 
 Sides = Mapping[str, Sequence[Utterance]]  # by a name for messages, such as "fold 2"
 
-# Names that any corpus may use, such as 1, s02 and speaker_3.
-SERIAL = re.compile(r"(?:[a-z]|sp|spk|spkr|speaker)?[-_ ]?\d{0,3}", re.IGNORECASE)
-SPLIT_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(SPLITS)})(?![a-z])", re.IGNORECASE)
 TOUCH = 0.05  # seconds that neighbouring segments may share
 EXCERPT = 4096  # bytes
 
@@ -41,7 +37,7 @@ def shared_speakers(sides: Sides) -> tuple[list[str], list[str]]:
     for side, utterances in sides.items():
         for utterance in filter(lambda u: u.speaker, utterances):
             name = utterance.speaker
-            for scope in _scopes(utterance):
+            for scope in ("anywhere", *scopes(utterance)):
                 other_side, other = seen.setdefault((name, scope), (side, utterance))
                 if other_side != side:
                     found = unsure if scope == "anywhere" else sure
@@ -52,19 +48,6 @@ def shared_speakers(sides: Sides) -> tuple[list[str], list[str]]:
                         "or rename one if they are two people",
                     )
     return list(sure.values()), [message for name, message in unsure.items() if name not in sure]
-
-
-def _scopes(utterance: Utterance) -> list[Hashable]:
-    """Where a speaker's name means one person. A serial number does so only in its own corpus."""
-    if not SERIAL.fullmatch(utterance.speaker):
-        return [None]
-    listing = utterance.origin.rpartition(", line ")[0]
-    folders = (
-        absolute(file).rpartition("/")[0] for file in (listing, utterance.source.path) if file
-    )
-    # data/train and data/test are one corpus, but its languages may each count speakers from 1.
-    nearby = [(SPLIT_WORD.sub("", folder), utterance.language) for folder in folders]
-    return ["anywhere", *nearby, *([listing] if listing else [])]
 
 
 def find_copies(paths: Iterable[str], digests: MutableMapping[str, str]) -> dict[str, str]:

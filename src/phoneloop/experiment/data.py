@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from phoneloop.corpus.folds import assign_folds, split_long
 from phoneloop.corpus.read import find_audio
+from phoneloop.corpus.speakers import Speaker, speaker_of
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
@@ -67,10 +68,7 @@ def load_data(config: Config, inspector: Inspector) -> Data:
         data.transcribed[name] = items_of(utterances, inspector)
     if config.train:
         _load_languages(config, inspector, data)
-    if config.non_native:  # their phones are scored, so no recognizer may have heard them
-        tests = {n: [item.utterance for item in own] for n, own in data.tests.items() if n != FOLDS}
-        for items in data.transcribed.values():
-            inspector.check(_by_split([item.utterance for item in items])[0], tests)
+        _keep_recognizers_apart(config, inspector, data)
     if config.label:
         _, model = read_model(Path(config.label.model))
         per_speaker = "decoding" in model and model["decoding"]["adaptation"]["per"] == "speaker"
@@ -90,8 +88,6 @@ def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
         raise PhoneloopError(
             f"{labelled[0].origin}: all rows are dev or test. Give some the split train."
         )
-    if len(config.train) > 1 and not all(u.fold for u in training):  # only some corpora have folds
-        training = [replace(u, fold="") for u in training]
     cross_validate = not tests or any(u.fold for u in training)
     for path in config.test:
         utterances = _chosen(read_all([path], config, inspector), config)
@@ -124,6 +120,40 @@ def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
     data.tests |= {name: items_of(test, inspector, per_speaker) for name, test in tests.items()}
 
 
+def _keep_recognizers_apart(config: Config, inspector: Inspector, data: Data) -> None:
+    """No figure may come from speech that a new recognizer has trained on.
+
+    The back end's training speech is such a test only where its folds are scored.
+    """
+    tests = {name: [item.utterance for item in items] for name, items in data.tests.items()}
+    folds = tests.pop(FOLDS, [])
+    used = {
+        *config.recognizers,
+        *(config.non_native.recognizers.values() if config.non_native else ()),
+    }
+    for name, items in data.transcribed.items():
+        training, _ = _by_split([item.utterance for item in items])
+        heard = {f"the training speech of recognizer {name!r}": training}
+        for test, utterances in tests.items():
+            inspector.add(inspector.leaks(heard | {f"test set {test!r}": utterances}))
+        if name not in used or FOLDS not in data.tests:
+            continue
+        found = inspector.leaks(heard | {"the folds that are tested": folds})
+        if not found.errors:
+            inspector.add(found)
+        elif tests:
+            del data.tests[FOLDS]
+            inspector.warnings.insert(
+                0, f"The folds are not scored, as recognizer {name} has heard them."
+            )
+        else:
+            inspector.errors.append(
+                f"Recognizer {name!r} trains on speech that the folds test, which would flatter "
+                "the results. Train it on other speakers, or give a test set, which is then "
+                f"scored in place of the folds. The first case is {found.errors[0]}"
+            )
+
+
 def read_all(paths: Sequence[str], config: Config, inspector: Inspector) -> list[Utterance]:
     corpora: dict[str, list[Utterance]] = {}
     for path in paths:
@@ -148,7 +178,7 @@ def items_of(
     def items() -> Iterator[Item]:
         for u in utterances:
             # What a speaker's other utterances are changes this one's counts, and so its key.
-            group = groups.get(u.speaker, keys[u.source])
+            group = groups[speaker_of(u)] if per_speaker else keys[u.source]
             key = digest(keys[u.source], group) if per_speaker else keys[u.source]
             fault = inspector.unusable.get(u.source, "")
             yield Item(u, key, inspector.seconds.get(u.source, 0.0), fault, group)
@@ -156,10 +186,12 @@ def items_of(
     return list(items())
 
 
-def _speaker_groups(utterances: Iterable[Utterance], keys: Mapping[Source, str]) -> dict[str, str]:
+def _speaker_groups(
+    utterances: Iterable[Utterance], keys: Mapping[Source, str]
+) -> dict[Speaker, str]:
     spoken = defaultdict(list)
     for u in utterances:
-        spoken[u.named_speaker()].append(keys[u.source])
+        spoken[speaker_of(u)].append(keys[u.source])
     return {speaker: digest(sorted(own)) for speaker, own in spoken.items()}
 
 

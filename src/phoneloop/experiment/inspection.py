@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from phoneloop.corpus.audio import Header, probe
-from phoneloop.corpus.check import Decode, Findings, check_corpora
+from phoneloop.corpus.check import Decode, Findings, check_corpora, find_leaks
+from phoneloop.corpus.leaks import Sides, find_copies
 from phoneloop.corpus.read import duplicate_ids, refuse, scan_corpus
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError
@@ -62,10 +63,12 @@ class Inspector(Findings):
             headers=self._headers,
             digests=self._digests,
         )
-        self.errors += found.errors
-        self.warnings += found.warnings
-        self.unusable |= found.unusable
-        self.seconds |= found.seconds
+        self.add(found)
+
+    def leaks(self, sides: Sides) -> Findings:
+        """What is on more than one of these sides, which have been checked. It is not kept."""
+        paths = {u.source.path for u in chain(*sides.values())} & self._headers.keys()
+        return find_leaks(sides, self, find_copies(paths, self._digests))
 
     def divided(self, wholes: Sequence[Utterance], parts: list[Utterance]) -> list[Utterance]:
         """Learn the lengths of `parts`, some of which are cut from the `wholes`."""
