@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from commands import run_config
 
-pytestmark = pytest.mark.skipif("PHONELOOP_TEST_SLURM" not in os.environ, reason="needs .ci/slurm")
-
 from phoneloop.corpus.synthetic import synthesize
+
+pytestmark = pytest.mark.skipif("PHONELOOP_TEST_SLURM" not in os.environ, reason="needs .ci/slurm")
 
 # This cluster has no accounting database, and the test should not wait long.
 ON_SLURM = (
