@@ -45,6 +45,28 @@ def encode(path, samples, codec, rate=RATE, **options):
     return path
 
 
+def film(path, tracks, codec, rate=48000, default=None, picture="mpeg2video", seconds=None):
+    """A grey video with these mono sound tracks. `default` numbers the one so marked."""
+    with av.open(str(write(path, b"")), "w") as container:
+        video = container.add_stream(picture, rate=25, width=64, height=48, pix_fmt="yuv420p")
+        sounds = [container.add_stream(codec, rate=rate, layout="mono") for _ in tracks]
+        if default is not None:
+            sounds[default].disposition = av.stream.Disposition.default
+        step = rate // 25
+        for index in range(25 * (seconds or len(tracks[0]) // rate)):
+            image = av.VideoFrame.from_ndarray(np.full((72, 64), 128, np.uint8), "yuv420p")
+            image.pts = index
+            container.mux(video.encode(image))
+            for sound, samples in zip(sounds, tracks, strict=True):
+                if len(part := samples[index * step :][:step]):
+                    frame = av.AudioFrame.from_ndarray(part[None], "s16", "mono")
+                    frame.sample_rate, frame.pts = rate, index * step
+                    container.mux(sound.encode(frame))
+        for track in (video, *sounds):
+            container.mux(track.encode(None))
+    return path
+
+
 def write_sphere(path, samples, coding="pcm"):
     """Integers as 16-bit PCM, or for µ-law as the ranks of its codes, from -128 to 127."""
     samples = samples.reshape(len(samples), -1)

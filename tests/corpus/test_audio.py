@@ -6,7 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from corpus.sounds import RATE, encode, speech, write, write_sphere, write_wav
+from corpus.sounds import RATE, encode, film, speech, write, write_sphere, write_wav
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,7 +62,8 @@ def test_lossy_formats_keep_their_times(tmp_path, name):
     path = encode(tmp_path / name, samples, LOSSY[name], 16000)
     whole = read(path)
     assert audio.probe(path).seconds == pytest.approx(6, abs=0.15)
-    assert likeness(whole, audio.resample(samples, 16000, RATE)) > 0.95
+    delay = len(whole) - 6 * RATE if name == "a.mp3" else 0  # PyAV 19 does not record all of it
+    assert likeness(whole[delay:], audio.resample(samples, 16000, RATE)) > 0.95
     for start in (0.3, 1, 4.321):
         part, first = read(path, start, start + 1), round(start * RATE)
         slack = RATE // 1000 if name == "a.webm" else 0  # its times are whole milliseconds
@@ -231,6 +232,94 @@ def test_mp3_files_joined_end_to_end(tmp_path):
     stereo = encode(tmp_path / "b.mp3", stereo, "libmp3lame", write_xing="0")
     joined = write(tmp_path / "c.mp3", mono.read_bytes() + stereo.read_bytes())
     assert len(read(joined)) / RATE == pytest.approx(4.2, abs=0.25)
+
+
+@pytest.mark.parametrize("rates", [(16000, 44100), (48000, 22050)])
+def test_mp3_files_of_two_rates_joined_end_to_end(tmp_path, rates):
+    parts = [
+        encode(tmp_path / f"{rate}.mp3", speech(3, rate, rate), "libmp3lame", rate)
+        for rate in rates
+    ]
+    joined = write(tmp_path / "joined.mp3", b"".join(part.read_bytes() for part in parts))
+    whole, second = read(joined), read(parts[1])
+    assert len(whole) / RATE == pytest.approx(6, abs=0.3)
+    assert audio.probe(joined, exact=True).seconds == pytest.approx(len(whole) / RATE, abs=0.01)
+    lag = np.correlate(whole[3 * RATE :], second[:RATE]).argmax()
+    assert likeness(whole[3 * RATE + lag :], second) > 0.95
+    near = whole[round(4.45 * RATE) : round(5.55 * RATE)]  # the seam adds or drops a frame
+    part = read(joined, 4.5, 5.5)
+    assert likeness(part, near[np.correlate(near, part).argmax() :]) > 0.95
+
+
+def test_the_shared_mp3_of_two_rates(shared):
+    path = shared / "formats/audio/german-two-rates.mp3"
+    assert len(read(path)) / RATE == pytest.approx(11.8, abs=0.1)
+
+
+def test_one_decoding_serves_several_rates(tmp_path):
+    source = Source(str(encode(tmp_path / "a.mp3", speech(4, rate=44100), "libmp3lame", 44100)), 1)
+    blocks = list(audio.decode(source))
+    assert {block.rate for block in blocks} == {44100}
+    for rate in (8000, 44100, 16000):
+        assert np.array_equal(np.hstack([*audio.resampled(blocks, rate)]), audio.read(source, rate))
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize("default", [0, 1])
+def test_a_videos_default_track_is_read(tmp_path, name, default):
+    tracks = [speech(2, seed, 48000) for seed in (0, 1)]
+    path = film(tmp_path / name, tracks, "flac", default=default)
+    assert np.array_equal(read(path, rate=48000), tracks[default] / 32768)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "picture"),
+    [
+        ("a.mts", "ac3", "mpeg2video"),
+        ("a.m2ts", "ac3", "mpeg2video"),
+        ("a.ts", "mp2", "mpeg2video"),
+        ("aac.ts", "aac", "mpeg2video"),
+        ("a.mpg", "mp2", "mpeg2video"),
+        ("a.mxf", "pcm_s16le", "mpeg2video"),
+        ("a.flv", "aac", "flv"),
+    ],
+)
+def test_camcorder_and_broadcast_files_decode_and_seek(tmp_path, name, codec, picture):
+    samples = speech(12, rate=48000)
+    path = film(tmp_path / name, [samples], codec, picture=picture)
+    whole, original = read(path), audio.resample(samples, 48000, RATE)
+    assert audio.probe(path).seconds == pytest.approx(12, abs=0.5)
+    delay = np.correlate(whole[: RATE + 400], original[:RATE]).argmax()  # the codec's own
+    assert likeness(whole[delay:], original) > 0.9
+    for start in (0.3, 0.6, 1, 4.321, 10.9):
+        part, first = read(path, start, start + 1), round(start * RATE)
+        slack = RATE // 1000 if name == "a.flv" else 0  # its times are whole milliseconds
+        assert len(part) == RATE
+        assert max(likeness(part, whole[first + i :]) for i in range(-slack, slack + 1)) > 0.99
+    assert not audio.truncation(str(path))
+
+
+def test_an_inverted_channel_does_not_cancel_the_speech(tmp_path):
+    left = np.concatenate([0 * speech(20), speech(20)])
+    stereo = np.stack([left, -left], axis=1)
+    assert np.array_equal(read(write_wav(tmp_path / "a.wav", stereo)), left / 32768)
+    assert np.array_equal(audio.resample(stereo, RATE, RATE), left / 32768)
+    assert likeness(read(encode(tmp_path / "a.m4a", stereo, "aac"), 21), left[21 * RATE :]) > 0.95
+
+
+def test_narrow_values_in_wide_integers():
+    samples = speech()
+    wide = samples.astype(np.int64)
+    for given_as in (samples.tolist(), samples.astype(np.int32), wide, wide << 16):
+        assert np.array_equal(audio.resample(given_as, RATE, RATE), samples / 32768)
+    assert np.allclose(audio.resample((wide << 8) + 1, RATE, RATE), samples / 32768, atol=1e-6)
+
+
+def test_tags_need_not_be_utf8(tmp_path):
+    tag = b"LIST\x10\0\0\0INFOINAM\4\0\0\0\xe9t\xe9\0"
+    content = write_wav(tmp_path / "a.wav", speech()).read_bytes()
+    path = write(tmp_path / "a.wav", content[:36] + tag + content[36:])
+    assert np.array_equal(read(path), speech() / 32768)
 
 
 def test_imports_are_light():

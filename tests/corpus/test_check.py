@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from corpus.sounds import encode, speech, write, write_wav
+from corpus.sounds import encode, film, speech, write, write_sphere, write_wav
 
 from phoneloop.cli import main
 from phoneloop.corpus import audio
@@ -132,3 +132,35 @@ def test_an_mp3_is_cut_for_the_folds_by_its_true_length(tmp_path):
     assert audio.probe(path).seconds > 35
     findings = check_corpora([Utterance("a", Source(path), "de")], {})
     assert findings.seconds[Source(path)] == pytest.approx(30, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda path, samples: write_wav(path / "a.wav", samples),
+        lambda path, samples: write_sphere(path / "a.sph", samples),
+        lambda path, samples: encode(path / "a.aiff", samples, "pcm_s16be"),
+        lambda path, samples: encode(path / "a.flac", samples, "flac"),
+        lambda path, samples: encode(path / "a.mp3", samples, "libmp3lame"),
+        lambda path, samples: encode(path / "a.webm", samples, "libopus"),
+        lambda path, samples: film(path / "a.mkv", [samples], "flac", rate=8000),
+    ],
+)
+def test_a_file_far_shorter_than_its_header(tmp_path, make):
+    path = make(tmp_path, speech(10))
+    assert "cut short" not in check(tmp_path, "--deep").stderr
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    result = check(tmp_path, "--deep")
+    assert result.exit_code == 1 and f"{path}: cut short" in result.stderr
+
+
+def test_a_header_that_states_no_length_is_not_cut_short(tmp_path):
+    loud = np.random.default_rng(0).integers(-9000, 9000, 80000, dtype=np.int16)
+    guessed = np.concatenate([0 * loud, loud, loud, loud])
+    encode(tmp_path / "a.mp3", guessed, "libmp3lame", write_xing="0", q="118")
+    content = write_wav(tmp_path / "b.wav", speech(2)).read_bytes()
+    write(
+        tmp_path / "b.wav", content[:4] + b"\xff" * 4 + content[8:40] + b"\xff" * 4 + content[44:]
+    )
+    film(tmp_path / "c.mkv", [speech(2)], "flac", rate=8000, seconds=6)
+    assert [audio.truncation(str(path)) for path in tmp_path.iterdir()] == [""] * 3

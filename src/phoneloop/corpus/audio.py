@@ -6,7 +6,8 @@ file that holds that segment alone.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import av
@@ -14,7 +15,15 @@ import numpy as np
 from av.container import InputContainer
 
 from phoneloop.corpus import sphere
-from phoneloop.corpus.container import open_file, open_samples
+from phoneloop.corpus.container import (
+    open_file,
+    open_samples,
+    sound_track,
+    stated_seconds,
+    track_seconds,
+)
+from phoneloop.corpus.frames import BLOCK, PREROLL, at_rate, decode_frames, gather, seek
+from phoneloop.corpus.mixing import bits_in_use, mix
 from phoneloop.corpus.utterance import Source, channel_name
 from phoneloop.errors import AudioError
 from phoneloop.files import StrPath
@@ -22,10 +31,8 @@ from phoneloop.files import StrPath
 MAX_HOURS = 24
 MIN_RATE, MAX_RATE = 4_000, 384_000
 MAX_CHANNELS = 8
-MAX_PEAK = 16.0  # lossy codecs overshoot full scale, but not by this much
 OVERSHOOT = 0.5  # seconds that a segment may run past the end of its file, as in Kaldi
-BLOCK = 1 << 17  # samples
-PREROLL = 0.5  # seconds that a lossy decoder needs to settle after a seek
+TRUNCATED = 0.8  # of the length in its header, below which a file has lost its end
 
 TOO_LONG = f"longer than the limit of {MAX_HOURS} hours; cut it into parts"
 DAMAGED = "not audio, or damaged; replace it or leave it out"
@@ -37,6 +44,11 @@ class Header(NamedTuple):
     channels: int
 
 
+class Block(NamedTuple):
+    samples: np.ndarray  # mono float32, with full scale at 1
+    rate: int  # the same for all of a source's blocks
+
+
 def probe(path: StrPath, exact: bool = False, command: str | None = None) -> Header:
     """Open a file's header and decoder. With `exact`, count its samples: headers can be wrong."""
     path = str(path)
@@ -45,9 +57,9 @@ def probe(path: StrPath, exact: bool = False, command: str | None = None) -> Hea
         open_samples(path, command) if command else open_file(path) as container,
     ):
         header = _header(container)
-        if container.streams.audio[0].codec_context is None:  # shortened µ-law is slow to unpack
+        if sound_track(container).codec_context is None:  # shortened µ-law is slow to unpack
             return header
-        frames = _frames(container)
+        frames = decode_frames(container)
         first = next(frames)
         if exact or not header.seconds:
             seconds = sum(frame.samples / frame.sample_rate for frame in chain([first], frames))
@@ -55,18 +67,47 @@ def probe(path: StrPath, exact: bool = False, command: str | None = None) -> Hea
         return header
 
 
-def stream(source: Source, rate: int) -> Iterator[np.ndarray]:
-    """Blocks of mono float32 samples in [-1, 1]."""
+def truncation(path: str) -> str:
+    """Decode a whole file, and say so if it is far shorter than its header states."""
+    seconds = probe(path, exact=True).seconds
+    with _blame(path), open_file(path) as container:
+        stated = stated_seconds(container)
+    if seconds >= min(TRUNCATED * stated, stated - OVERSHOOT):
+        return ""
+    return (
+        f"{path}: cut short, as it holds {seconds:.1f} s of the {stated:.1f} s that its header "
+        "states; copy it again, or save what is left as a new file"
+    )
+
+
+def decode(source: Source) -> Iterator[Block]:
+    """A source's samples at the file's own rate."""
     seeks = (source.start or 0) > PREROLL
     with _blame(describe(source)), open_samples(source.path, source.command, seeks) as container:
         header = _header(container)
         if source.channel is None and header.channels == 2 and sphere.fields(source.path):
             raise ValueError("a call has two sides; choose channel A or B")
-        position, frames = _seek(container, source.start or 0)
+        position, frames = seek(container, source.start or 0)
         first = next(frames)
-        blocks = (_mono(block, source.channel) for block in _blocks(chain([first], frames)))
-        cut = _cut(blocks, round(position * first.sample_rate), first.sample_rate, source)
-        yield from _resample(cut, first.sample_rate, rate)
+        rate = first.sample_rate
+        blocks = (_pick(block, source.channel) for block in gather(chain([first], frames), rate))
+        for samples in mix(_cut(blocks, round(position * rate), rate, source)):
+            yield Block(samples, rate)
+
+
+def resampled(blocks: Iterable[Block], rate: int) -> Iterator[np.ndarray]:
+    """A decoded stream at another rate, clipped to [-1, 1]. The blocks are left as they are."""
+    for own_rate, run in groupby(blocks, attrgetter("rate")):
+        if own_rate == rate:
+            yield from (block.samples.clip(-1, 1) for block in run)
+        else:
+            frames = at_rate(map(_as_frame, run), rate)
+            yield from (frame.to_ndarray()[0].clip(-1, 1) for frame in frames)
+
+
+def stream(source: Source, rate: int) -> Iterator[np.ndarray]:
+    """Blocks of mono float32 samples in [-1, 1]."""
+    return resampled(decode(source), rate)
 
 
 def read(source: Source, rate: int) -> np.ndarray:
@@ -76,7 +117,8 @@ def read(source: Source, rate: int) -> np.ndarray:
 def resample(samples: np.ndarray, rate: int, target: int) -> np.ndarray:
     """What `read` gives for a WAV file of these samples, shaped (time,) or with channels.
 
-    Integers span their type's range, and floats span [-1, 1].
+    Floats span [-1, 1], and integers their type's range. In a list or a type of 32 bits or more,
+    values that fit 16 or 24 bits are taken as such.
     """
     with _blame("the samples"):
         samples = np.asarray(samples)
@@ -86,8 +128,9 @@ def resample(samples: np.ndarray, rate: int, target: int) -> np.ndarray:
         samples = samples.T if len(samples) > samples.shape[1] else samples
         channels, length = samples.shape
         _check_limits(Header(length / max(rate, 1), rate, channels))
-        blocks = (_mono(samples[:, i : i + BLOCK], None) for i in range(0, length, BLOCK))
-        return _join(_resample(blocks, int(rate), target))
+        parts = (samples[:, i : i + BLOCK] for i in range(0, length, BLOCK))
+        blocks = (Block(mono, int(rate)) for mono in mix(parts, bits_in_use(samples)))
+        return _join(resampled(blocks, target))
 
 
 def describe(source: Source) -> str:
@@ -126,11 +169,8 @@ def _blame(name: str) -> Iterator[None]:
 
 
 def _header(container: InputContainer) -> Header:
-    track = container.streams.audio[0]
-    if track.duration is not None and track.time_base:
-        seconds = float(track.duration * track.time_base)
-    else:
-        seconds = (container.duration or 0) / av.time_base
+    track = sound_track(container)
+    seconds = track_seconds(container)
     if track.codec_context is None:
         fields = sphere.fields(container.name.removeprefix("file:"))
         if not sphere.is_shortened(fields):
@@ -139,7 +179,7 @@ def _header(container: InputContainer) -> Header:
             seconds, int(fields.get("sample_rate", 0)), int(fields.get("channel_count", 1))
         )
     else:
-        header = Header(seconds, track.sample_rate, track.channels)
+        header = Header(seconds, track.codec_context.sample_rate, track.codec_context.channels)
     if not header.rate or not header.channels:
         raise ValueError(DAMAGED)
     _check_limits(header)
@@ -157,88 +197,12 @@ def _check_limits(header: Header) -> None:
         raise ValueError(TOO_LONG)
 
 
-def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    """At least one frame. A few bad packets pass, such as a tag or a cut at the end of an MP3."""
-    good = bad = 0
-    for packet in container.demux(container.streams.audio[0]):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            bad += 1
-            if bad > 2 + good // 100:
-                raise
-            continue
-        good += len(frames)
-        yield from frames
-    if not good:
-        raise ValueError("holds no audio, or is damaged; replace it or leave it out")
-
-
-def _seek(container: InputContainer, start: float) -> tuple[float, Iterator[av.AudioFrame]]:
-    """Frames from no later than `start`, and the time of the first."""
-    track = container.streams.audio[0]
-    # FFmpeg guesses the place of an ADPCM block from the bit rate, so those are read through.
-    if start > PREROLL and track.time_base and not str(track.name).startswith(("adpcm", "gsm_ms")):
-        zero = track.start_time or 0
-        if "matroska" in container.format.name:  # its start time leaves out the codec's delay
-            zero = next(_frames(container)).pts or 0
-        for target in (start - PREROLL, start - 30):  # the second is for coarse indexes
-            try:
-                container.seek(zero + int(max(target, 0) / track.time_base), stream=track)
-                first = next(frames := _frames(container))
-            except (av.FFmpegError, ValueError):
-                continue
-            if first.pts is not None and (time := (first.pts - zero) * track.time_base) <= start:
-                return float(time), chain([first], frames)
-        container.seek(0)
-    return 0.0, _frames(container)
-
-
-def _blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
-    """Gather a codec's small frames into arrays shaped (channels, time)."""
-    queue = av.AudioFifo()
-    for frame in frames:
-        frame.pts = None
-        try:
-            queue.write(frame)
-        except ValueError:  # files joined end to end can change their format midway
-            if frame.sample_rate != queue.sample_rate:
-                raise ValueError("its rate changes midway; convert it to WAV or FLAC") from None
-            yield from _drain(queue)
-            queue = av.AudioFifo()
-            queue.write(frame)
-        if queue.samples >= BLOCK:
-            yield from _drain(queue)
-    yield from _drain(queue)
-
-
-def _drain(queue: av.AudioFifo) -> Iterator[np.ndarray]:
-    if frame := queue.read():
-        samples = frame.to_ndarray()
-        yield samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
-
-
-def _mono(samples: np.ndarray, channel: int | None) -> np.ndarray:
-    """One channel of (channels, time), or the mean of all, as float32 with full scale at 1."""
-    if channel is not None:
-        if channel >= len(samples):
-            raise ValueError(misfit(Source("", channel=channel), Header(0, 0, len(samples))))
-        samples = samples[channel : channel + 1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        mono = samples[0].astype(np.float32)
-        for other in samples[1:]:
-            mono += other.astype(np.float32)
-    if len(samples) > 1:
-        mono /= len(samples)
-    if samples.dtype.kind != "f":
-        mono *= 2.0 ** (1 - 8 * samples.dtype.itemsize)
-        return mono - 1 if samples.dtype.kind == "u" else mono
-    peak = np.abs(mono).max()
-    if not np.isfinite(peak):
-        raise ValueError("some samples are NaN or infinite; export the audio again")
-    if peak > MAX_PEAK:
-        raise ValueError(f"floating-point samples reach {peak:g}; scale them to [-1, 1]")
-    return mono
+def _pick(block: np.ndarray, channel: int | None) -> np.ndarray:
+    if channel is None:
+        return block
+    if channel >= len(block):
+        raise ValueError(misfit(Source("", channel=channel), Header(0, 0, len(block))))
+    return block[channel : channel + 1]
 
 
 def _cut(
@@ -249,11 +213,11 @@ def _cut(
     first = round((source.start or 0) * rate)
     last = limit + 1 if source.end is None else round(source.end * rate)
     for block in blocks:
-        part = block[max(first - position, 0) : max(last - position, 0)]
-        position += len(block)
+        part = block[:, max(first - position, 0) : max(last - position, 0)]
+        position += block.shape[1]
         if position > limit:
             raise ValueError(TOO_LONG)
-        if len(part):
+        if part.size:
             yield part
         if position >= last:
             return
@@ -261,19 +225,9 @@ def _cut(
         raise ValueError(cause)
 
 
-def _resample(blocks: Iterable[np.ndarray], rate: int, target: int) -> Iterator[np.ndarray]:
-    if rate == target:
-        yield from (block.clip(-1, 1) for block in blocks)
-        return
-    resampler = av.AudioResampler("fltp", "mono", target, threads=1)  # more would hang a fork
-    for frame in chain((_as_frame(block, rate) for block in blocks), [None]):
-        for resampled in resampler.resample(frame):
-            yield resampled.to_ndarray()[0].clip(-1, 1)
-
-
-def _as_frame(block: np.ndarray, rate: int) -> av.AudioFrame:
-    frame = av.AudioFrame.from_ndarray(block[None], "fltp", "mono")
-    frame.sample_rate = rate
+def _as_frame(block: Block) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(block.samples[None], "fltp", "mono")
+    frame.sample_rate = block.rate
     return frame
 
 

@@ -120,6 +120,7 @@ def _check_audio(
     origins = {utterance.source: utterance.origin for utterance in utterances}
     sources = sorted(origins, key=lambda s: (s.path, s.command or "", s.start or 0))
     counted, cut = set(), {u.source for u in to_cut if u.source.path.lower().endswith(ESTIMATED)}
+    decoded = set()
     for source in tqdm(sources, "Checking", unit=" utterances", delay=2, leave=False, disable=None):
         key = source.command or source.path
         try:
@@ -128,6 +129,10 @@ def _check_audio(
             if (source in cut or audio.misfit(source, headers[key])) and key not in counted:
                 counted.add(key)
                 headers[key] = audio.probe(source.path, exact=True, command=source.command)
+            if deep and not source.command and key not in decoded:
+                decoded.add(key)
+                if message := audio.truncation(source.path):
+                    findings.errors.append(message)
             if cause := audio.misfit(source, headers[key]):
                 findings.errors.append(f"{origins[source]}: {audio.describe(source)}: {cause}")
                 continue
