@@ -11,6 +11,7 @@ test: data/lre07 # the paper takes the 30 s trials
 systems: [A1, A2, A3, A4, A5, B1, B2, B3]
 default_systems: [B2+B3]
 fusion: equal
+speech_detection: energy
 engine: lattice
 decoder:
   transition_scale: 0.1

@@ -1,6 +1,7 @@
 # The set-up of Sam, Castelli and Besacier, for those who hold such corpora. Copy this file beside a
 # folder data/ of manifests. local/wsj.py writes the first.
 title: Non-native English, French and Vietnamese
+speech_detection: energy
 features:
   sample_rate: 16000
 new_recognizers:

@@ -46,4 +46,5 @@ def speech(tmp_path_factory):
     (utterance,) = read_corpus(
         synthesize(folder, [("en", "en")], speakers=1, utterances=1, words=110)
     )
-    return np.concatenate([s.features for s in extract(utterance.source, FrontEnd())])[:3000]
+    segments = extract(utterance.source, FrontEnd(), detection="energy")  # it has no weights
+    return np.concatenate([segment.features for segment in segments])[:3000]

@@ -26,7 +26,10 @@ from phoneloop.corpus.utterance import Utterance
 from phoneloop.decoding.lattice import graph, search_options
 from phoneloop.decoding.settings import Decoder, Lattices
 from phoneloop.experiment.project import corpora_folder
+from phoneloop.features.front_end import analyse
+from phoneloop.features.settings import FrontEnd
 from phoneloop.kaldi.programs import locate
+from phoneloop.speech import Recording
 
 CORPORA = corpora_folder()
 PHONELOOP = locate("phoneloop")
@@ -108,6 +111,19 @@ def clips(seconds: float, rate: int) -> list[np.ndarray]:
             break
         found.append(audio.read(utterance.source, rate))
     return found
+
+
+def features_of(speech: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
+    """Of each segment of these clips, which are at the front end's rate."""
+    recordings = (
+        Recording(
+            lambda rate, x=x: [audio.resample(x, front_end.sample_rate, rate)],
+            "",
+            whole_if_none=True,
+        )
+        for x in speech
+    )
+    return [segment.features for one in recordings for segment in analyse(one, front_end)]
 
 
 def write_audio(path: Path, blocks: Sequence[np.ndarray], rate: int) -> Path:

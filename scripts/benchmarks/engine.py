@@ -13,6 +13,7 @@ from common import (
     call,
     clips,
     describe_machine,
+    features_of,
     row,
     scratch,
     stock_lattices,
@@ -21,7 +22,6 @@ from common import (
 from phoneloop.acoustic.folder import SHIPPED
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.decoding.settings import Decoder
-from phoneloop.features.front_end import analyse
 from phoneloop.features.settings import FrontEnd
 from phoneloop.kaldi import archives
 from phoneloop.systems.definitions import TABLE_1, Decoding
@@ -41,7 +41,7 @@ def main(seconds: float = 600) -> None:
     os.sched_setaffinity(0, {ONE_CORE})
     describe_machine()
     recognizer = Recognizer.load(SHIPPED / "en")
-    speech = [s.features for clip in clips(seconds, 8000) for s in analyse([clip], FrontEnd(), "")]
+    speech = features_of(clips(seconds, 8000), FrontEnd())
     print(f"# {len(speech)} utterances, {sum(map(len, speech)) / 100:.0f} s of speech")
     row("case", "cpu_seconds", "times_faster")
     with scratch() as folder:

@@ -8,13 +8,22 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from common import PHONELOOP, best, clips, describe_machine, process, row, scratch, write_audio
+from common import (
+    PHONELOOP,
+    best,
+    clips,
+    describe_machine,
+    features_of,
+    process,
+    row,
+    scratch,
+    write_audio,
+)
 
 import phoneloop
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.decoding.lattice import graph
 from phoneloop.decoding.settings import Decoder
-from phoneloop.features.front_end import analyse
 from phoneloop.kaldi import archives, programs
 from phoneloop.training.lang import topology
 
@@ -48,7 +57,7 @@ def main(model: str = "runs/non-native/model", seconds: str = "1800") -> None:
     with scratch() as folder:
         for i, clip in enumerate(speech):
             write_audio(folder / "audio" / f"{i}.wav", [clip], front_end.sample_rate)
-        features = (s.features for clip in speech for s in analyse([clip], front_end, ""))
+        features = features_of(speech, front_end)
         (folder / "feats.ark").write_bytes(
             archives.pack((f"u{i}", x) for i, x in enumerate(features))
         )

@@ -5,7 +5,7 @@ Each function imports its work only when it is called, so that importing the pac
 
 from typing import TYPE_CHECKING
 
-from phoneloop.errors import AudioError, PhoneloopError
+from phoneloop.errors import AudioError, NoSpeechError, PhoneloopError
 
 if TYPE_CHECKING:
     from phoneloop.corpus.utterance import Utterance
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from phoneloop.files import StrPath
     from phoneloop.model.api import Model
 
-__all__ = ["AudioError", "PhoneloopError", "find_audio", "load", "open_run"]
+__all__ = ["AudioError", "NoSpeechError", "PhoneloopError", "find_audio", "load", "open_run"]
 
 
 def load(model: "StrPath", encoder: "StrPath | None" = None) -> "Model":

@@ -7,3 +7,11 @@ class PhoneloopError(Exception):
 
 class AudioError(PhoneloopError):
     """One recording is unusable. The others can go on."""
+
+    reason = "damaged"  # as tables of skipped recordings give it
+
+
+class NoSpeechError(AudioError):
+    """The recording is not damaged, but nobody speaks in it."""
+
+    reason = "no_speech"

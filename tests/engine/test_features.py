@@ -14,9 +14,13 @@ from phoneloop.features import augmentation
 from phoneloop.features.front_end import analyse
 from phoneloop.features.mfcc import add_deltas, mfcc
 from phoneloop.features.normalization import equalize
-from phoneloop.features.segments import cut
 from phoneloop.features.settings import PERTURBATIONS, FrontEnd
 from phoneloop.kaldi import archives, programs
+from phoneloop.speech import Recording
+
+
+def recording(*blocks):
+    return Recording(lambda rate: blocks, "a name")
 
 
 @pytest.fixture(scope="module")
@@ -48,18 +52,9 @@ def test_equal_values_stay_equal():
     assert equalized[0] == equalized[2] == equalized[3] < equalized[1] < equalized[4]
 
 
-@given(st.integers(1, 300), st.integers(1, 40))
-def test_segments_are_about_30_s_and_lose_nothing(seconds, blocks):
-    samples = np.random.default_rng(seconds).standard_normal(seconds * 200, "f")
-    segments = list(cut(np.array_split(samples, blocks), 200, 30))
-    assert np.array_equal(np.concatenate(segments), samples)
-    assert list(map(len, segments)) == list(map(len, cut([samples], 200, 30)))
-    assert all(min(seconds, 12) <= len(segment) / 200 <= 45 for segment in segments)
-
-
 def test_long_silence_is_dropped_and_times_are_kept(samples):
     pause = np.random.default_rng(0).normal(0, 1e-4, 5 * 8000).astype("f")
-    (segment,) = analyse([samples, pause, samples], FrontEnd(), "")
+    (segment,) = analyse(recording(samples, pause, samples), FrontEnd())
     end = len(samples) // 80
     assert not np.any((segment.frames > end + 20) & (segment.frames < end + 480))
     assert segment.frames[-1] > end + 500 + end / 2
@@ -78,7 +73,7 @@ def test_long_silence_is_dropped_and_times_are_kept(samples):
 )
 def test_what_is_not_speech_is_refused(sound):
     with pytest.raises(AudioError, match="a name holds no speech"):
-        list(analyse([sound.astype("f")], FrontEnd(), "a name"))
+        list(analyse(recording(sound.astype("f")), FrontEnd()))
 
 
 @pytest.mark.parametrize("kind", PERTURBATIONS)
@@ -92,11 +87,11 @@ def test_a_perturbed_copy_differs_and_repeats(samples, kind):
 
 def test_pieces_share_out_the_speech_and_are_normalized_each_by_itself(samples):
     long, centred = np.resize(samples, 30 * 8000), FrontEnd(normalization="centre")
-    (whole,) = analyse([long], centred, "")
-    pieces = list(analyse([long], centred, "", "pieces"))
+    (whole,) = analyse(recording(long), centred)
+    pieces = list(analyse(recording(long), centred, "pieces"))
     assert np.array_equal(np.concatenate([piece.frames for piece in pieces]), whole.frames)
     for piece in pieces:
         own = whole.features[np.isin(whole.frames, piece.frames)]
         assert 350 < len(own) < 450
         np.testing.assert_allclose(piece.features, own - own.mean(axis=0), atol=1e-3)
-    assert len(list(analyse([long[:8000]], centred, "", "pieces+noise"))) == 1
+    assert len(list(analyse(recording(long[:8000]), centred, "pieces+noise"))) == 1

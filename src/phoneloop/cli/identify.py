@@ -6,6 +6,7 @@ import click
 
 from phoneloop.cli import options
 from phoneloop.cli.output import print_results
+from phoneloop.cli.skipped import SkippedTable
 from phoneloop.startup import lean_imports
 
 
@@ -15,6 +16,7 @@ from phoneloop.startup import lean_imports
 @click.option("--languages", metavar="A,B,...", help="Choose only among these.")
 @click.option("--open-set", is_flag=True, help="Allow the answer `unknown`.")
 @click.option("--timeline", is_flag=True, help="Give a row for each stretch of one language.")
+@options.skipped
 @options.encoder
 @options.cores
 @options.allow_commands
@@ -24,6 +26,7 @@ def identify(
     languages: str | None,
     open_set: bool,
     timeline: bool,
+    skipped: Path | None,
     encoder: str | None,
     cores: int,
     allow_commands: bool,
@@ -38,6 +41,7 @@ def identify(
         from phoneloop.model.api import Model, each
 
     loaded, utterances = Model(model, encoder), find_audio(audio, allow_commands)
+    table = SkippedTable(skipped, audio, utterances)
     candidates = [name.strip() for name in languages.split(",")] if languages else []
     scored = loaded.identifier.classes(loaded.identifier.priors(candidates, open_set))
     if timeline:
@@ -48,10 +52,10 @@ def identify(
             utterances,
             cores,
         )
-        print_results(rows.TIMELINE, rows.timeline, utterances, stretches)
+        print_results(rows.TIMELINE, rows.timeline, utterances, table.noting(stretches))
     else:
         results = loaded.identify_all(
             utterances, languages=candidates, open_set=open_set, cores=cores
         )
         header = [*rows.ANSWER, *scored[: len(scored) - open_set]]
-        print_results(header, rows.identification, utterances, results)
+        print_results(header, rows.identification, utterances, table.noting(results))

@@ -29,6 +29,12 @@ out = click.option(
 encoder = click.option(
     "--encoder", metavar="NAME_OR_DIR", help="Where the model's encoder is, if it has moved."
 )
+skipped = click.option(
+    "--skipped",
+    type=click.Path(path_type=Path, dir_okay=False, readable=False),
+    metavar="FILE",
+    help="List the recordings that hold no speech, or are damaged, in this table.",
+)
 profile = click.option("--profile", metavar="P", help="`slurm`, or any Snakemake profile.")
 allow_commands = click.option(
     "--allow-commands", is_flag=True, help="Run the commands that wav.scp holds."

@@ -9,6 +9,7 @@ import click
 
 from phoneloop.cli import options
 from phoneloop.cli.output import print_results, usable
+from phoneloop.cli.skipped import SkippedTable
 from phoneloop.startup import lean_imports
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     show_default=True,
 )
 @click.option("--out", type=options.PATH, default=".", metavar="DIR", help="Where TextGrids go.")
+@options.skipped
 @options.encoder
 @options.cores
 @options.allow_commands
@@ -50,6 +52,7 @@ def transcribe(
     alphabet: str,
     layout: str,
     out: Path,
+    skipped: Path | None,
     encoder: str | None,
     cores: int,
     allow_commands: bool,
@@ -72,7 +75,7 @@ def transcribe(
         )
         return transcripts.in_xsampa(found) if alphabet == "xsampa" else found
 
-    results = each(one, utterances, cores)
+    results = SkippedTable(skipped, audio, utterances).noting(each(one, utterances, cores))
     if layout == "table":
         observed = loaded.languages if loaded.transcriber.observer else []
         header = [*transcripts.COLUMNS, *(f"P({name})" for name in observed)]

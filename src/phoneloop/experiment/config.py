@@ -21,6 +21,7 @@ from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, FrontEnd
+from phoneloop.speech import Detection
 from phoneloop.systems.definitions import ENCODER_SYSTEMS, POOLED, TABLE_1, Adaptation, System
 
 CORPORA = "$PHONELOOP_CORPORA/"
@@ -153,6 +154,8 @@ class Config(Section):
     """Allow test languages that training lacks, and report the open-set Cavg."""
     diversity_floor: float = Field(0.01, gt=0)
     """The count from which Eq. 9 takes an n-gram as seen."""
+    speech_detection: Detection = "neural"
+    """How speech is found. energy is the papers' rule, which takes noise and music for speech."""
     features: FrontEnd = FrontEnd()
     """For recognizers that are trained here or elsewhere. Others bring their own."""
     decoder: Decoder = Decoder()

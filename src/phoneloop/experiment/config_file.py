@@ -29,6 +29,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] = {}) -> Config:
         raise PhoneloopError(f"{path} holds no settings. `phoneloop init` writes an example.")
     if "versions" in fields:
         fields = fields.get("config", {}) | {"data_digest": fields.get("data_digest", "")}
+        fields.setdefault("speech_detection", "energy")  # all there was, where a record names none
     return validate(fields | dict(overrides), path.parent.resolve(), str(path), lines)
 
 

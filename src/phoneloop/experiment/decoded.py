@@ -10,9 +10,9 @@ from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.folder import FINISHED
 from phoneloop.features.front_end import Segment
-from phoneloop.features.mfcc import FRAMES_A_SECOND
 from phoneloop.files import StrPath, read_json
 from phoneloop.ngrams.counts import order_starts, spell
+from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.store import Store
 from phoneloop.systems.passes import Decoded
 

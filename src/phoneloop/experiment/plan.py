@@ -99,6 +99,7 @@ def _plan_model(planner: Planner) -> None:
         "model/",
         settings={
             "decoding": decoding_of(config),
+            "speech_detection": config.speech_detection,
             "systems": config.definitions,
             "encoder": weights
             and {

@@ -20,7 +20,10 @@ def plan_labels(planner: Planner) -> None:
     planner.steps.add(
         "label",
         "archive",
-        settings={"model": description["digest"], "open_set": planner.config.open_set},
+        settings={
+            "model": description["digest"],
+            **planner.config.model_dump(include={"open_set", "speech_detection"}),
+        },
         kaldi=description["decoding"]["engine"] == "lattice",
         model=str(folder),
         languages=description["languages"],

@@ -25,7 +25,8 @@ def plan_training(
     new = planner.config.new_recognizers[name]
     training, dev, test = _speech(planner, name)
     features = [
-        planner.features(front_end, recipe, projection) for recipe in ("", *new.augmentation)
+        planner.features(front_end, recipe, projection, transcribed=True)
+        for recipe in ("", *new.augmentation)
     ]
     hours = planner.hours(training) * len(features)
     rounds = schedule(new.rounds, new.gaussians, new.sat)
@@ -70,7 +71,7 @@ def plan_training(
 def plan_projection(planner: Planner, names: Sequence[str]) -> Projection:
     """One for all these recognizers, so that they take the same features and can be joined."""
     items = [item for name in names for item in _speech(planner, name)[0]]
-    features = planner.features(planner.encoder_front_end)
+    features = planner.features(planner.encoder_front_end, transcribed=True)
     key = planner.steps.add(
         "projection",
         "encoder",

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from phoneloop.experiment.config import Config
-from phoneloop.experiment.data import Data, Item
+from phoneloop.experiment.data import FOLDS, Data, Item
 from phoneloop.experiment.shards import Shards
 from phoneloop.experiment.steps import Steps
 from phoneloop.features.settings import EncoderFrontEnd, FrontEnd
@@ -32,10 +32,27 @@ class Planner:
     indexes: set[tuple[str, str]] = field(default_factory=set)  # each (features, shard) in use
 
     def features(
-        self, front_end: FrontEnd, recipe: str = "", projection: Projection | None = None
+        self,
+        front_end: FrontEnd,
+        recipe: str = "",
+        projection: Projection | None = None,
+        transcribed: bool = False,
     ) -> str:
-        """An encoder runs once an utterance, whether its frames are pooled, projected or both."""
-        settings: dict[str, Any] = {"front_end": asdict(front_end), "recipe": recipe}
+        """An encoder runs once an utterance, whether its frames are pooled, projected or both.
+
+        What is `transcribed`, or a non-native test, is used whole if no speech is found in it.
+        """
+        known = []
+        if self.config.non_native:
+            known += [own for name, own in self.data.tests.items() if name != FOLDS]
+        if self.keep_frames and isinstance(front_end, EncoderFrontEnd):  # one pass serves all
+            known, transcribed = [*known, *self.data.transcribed.values()], False
+        settings: dict[str, Any] = {
+            "front_end": asdict(front_end),
+            "recipe": recipe,
+            "speech_detection": self.config.speech_detection,
+            "whole_if_none": transcribed or sorted({item.key for own in known for item in own}),
+        }
         name = recipe or "audio"
         if not isinstance(front_end, EncoderFrontEnd):
             return self.steps.add("features", name, settings=settings, weights="")

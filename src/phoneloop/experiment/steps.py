@@ -59,13 +59,13 @@ class Steps:
 
 @functools.cache
 def code_digest(module: str) -> str:
-    """Of the module, of all that it imports from this package, and of their templates."""
+    """Of the module, of all that it imports from this package, and their templates and weights."""
     seen: set[Path] = set()
     pending = [_source(module)]
     while pending:
         path = pending.pop()
         if path not in seen and path.exists():
-            seen |= {path, *path.parent.glob("templates/*.*")}
+            seen |= {path, *path.parent.glob("templates/*.*"), *path.parent.glob("*.npz")}
             pending += map(_source, _imports(path))
     return digest([file_digest(path) for path in sorted(seen)])
 

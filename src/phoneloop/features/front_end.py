@@ -1,20 +1,19 @@
 """Features for each segment of an utterance: the 39 of Leung et al., or an encoder's."""
 
-from collections.abc import Iterable, Iterator
+import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from phoneloop.corpus import audio
 from phoneloop.corpus.utterance import Source
-from phoneloop.errors import AudioError
 from phoneloop.features.augmentation import perturb
-from phoneloop.features.mfcc import FRAMES_A_SECOND, add_deltas, mfcc
+from phoneloop.features.mfcc import add_deltas, mfcc
 from phoneloop.features.normalization import NORMALIZATIONS
 from phoneloop.features.projection import project
-from phoneloop.features.segments import cut
 from phoneloop.features.settings import PIECES, EncoderFrontEnd, FrontEnd
-from phoneloop.features.silence import speech_frames
+from phoneloop.speech import FRAMES_A_SECOND, Detection, Recording, no_speech, perturbed_segment
 from phoneloop.store import Record
 
 PIECE_FRAMES = 4 * FRAMES_A_SECOND
@@ -40,44 +39,48 @@ class Segment(NamedTuple):
 
 
 def extract(
-    source: Source, settings: FrontEnd, recipe: str = "", weights: str = ""
+    source: Source,
+    settings: FrontEnd,
+    recipe: str = "",
+    weights: str = "",
+    detection: Detection = "neural",
+    whole_if_none: bool = False,
 ) -> Iterator[Segment]:
-    blocks = audio.stream(source, settings.sample_rate)
-    return analyse(blocks, settings, audio.describe(source), recipe, weights)
+    stream = functools.partial(audio.stream, source)
+    recording = Recording(stream, audio.describe(source), detection, whole_if_none)
+    return analyse(recording, settings, recipe, weights)
 
 
 def analyse(
-    blocks: Iterable[np.ndarray], settings: FrontEnd, name: str, recipe: str = "", weights: str = ""
+    recording: Recording, settings: FrontEnd, recipe: str = "", weights: str = ""
 ) -> Iterator[Segment]:
-    """The segments that hold speech, of a stream of samples.
+    """The features of a recording's segments of speech.
 
     `recipe` perturbs them first. `weights` is the encoder's folder, if the settings name one.
     """
-    rate, start, found = settings.sample_rate, 0, False
+    rate, remove_silence, found = settings.sample_rate, settings.remove_silence, False
     kinds = recipe.split("+")
     perturbations = "+".join(kind for kind in kinds if kind != PIECES)
-    for original in cut(blocks, rate, settings.segment_seconds):
-        samples, static = original, mfcc(original, rate)
-        kept = speech_frames(static[:, 0])
-        if perturbations and len(kept):
-            samples = perturb(original, rate, perturbations)
-            static = mfcc(samples, rate)
-            kept = speech_frames(static[:, 0])
-        if len(kept):
-            found = True
-            kept = kept if settings.remove_silence else np.arange(len(static))
-            count = max(1, round(len(kept) / PIECE_FRAMES)) if PIECES in kinds else 1
-            pieces = np.array_split(kept, count)
-            if isinstance(settings, EncoderFrontEnd):
-                segments = (_encode(samples, rate, piece, weights) for piece in pieces)
-            else:
-                features, normalize = add_deltas(static), NORMALIZATIONS[settings.normalization]
-                segments = (Segment(normalize(features[piece]), piece) for piece in pieces)
-            for segment in segments:
-                yield segment._replace(frames=(start + segment.frames).astype(np.int32))
-        start += len(original) * FRAMES_A_SECOND // rate
+    segments = recording.segments(rate, settings.segment_seconds, remove_silence)
+    for segment, samples in zip(segments, recording.gather(rate, segments), strict=True):
+        if perturbations:
+            samples = perturb(samples, rate, perturbations)
+            segment = perturbed_segment(segment, samples, rate, recording.detection, remove_silence)
+        _, kept, frames = segment
+        if not len(kept):
+            continue
+        found = True
+        count = max(1, round(len(kept) / PIECE_FRAMES)) if PIECES in kinds else 1
+        pieces = zip(np.array_split(kept, count), np.array_split(frames, count), strict=True)
+        if isinstance(settings, EncoderFrontEnd):
+            for piece, places in pieces:
+                yield _encode(samples, rate, piece, weights)._replace(frames=places)
+        else:
+            features = add_deltas(mfcc(samples, rate))
+            for piece, places in pieces:
+                yield Segment(NORMALIZATIONS[settings.normalization](features[piece]), places)
     if not found:
-        raise AudioError(f"{name} holds no speech: it is silent, a steady sound, or too short")
+        raise no_speech(recording.name)
 
 
 def _encode(samples: np.ndarray, rate: int, kept: np.ndarray, weights: str) -> Segment:

@@ -16,15 +16,17 @@ def features(shard: str, settings: dict[str, Any], weights: str, segments: str, 
     """A shard's features, and an index that gives each source's digest, or why it is unusable."""
     front_end, outcomes = front_end_of(settings["front_end"]), {}
     errors: dict[str, AudioError] = {}
-    digest_of = functools.cache(file_digest)
+    digest_of, sources = functools.cache(file_digest), read_json(shard)["sources"]
+    recipe, detection = settings["recipe"], settings["speech_detection"]
+    whole = set(sources if settings["whole_if_none"] is True else settings["whole_if_none"])
 
     def records() -> Iterator[tuple[str, Record]]:
-        for key, fields in read_json(shard)["sources"].items():
+        for key, fields in sources.items():
             source = Source(*fields)
             try:
-                found = list(extract(source, front_end, settings["recipe"], weights))
+                found = list(extract(source, front_end, recipe, weights, detection, key in whole))
             except AudioError as error:
-                errors[key], outcomes[key] = error, {"error": str(error)}
+                errors[key], outcomes[key] = error, {"error": str(error), "reason": error.reason}
                 print(error, file=sys.stderr)
                 continue
             outcomes[key] = {"digest": source.command or digest_of(source.path)}

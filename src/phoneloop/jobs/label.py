@@ -18,12 +18,15 @@ def label(shard: str, model: str, settings: dict[str, Any], index: str) -> None:
         for group in listed["groups"]
         for key in group
     ]
-    results = Model(Path(model)).identify_all(utterances, open_set=settings["open_set"])
+    loaded = Model(Path(model))
+    if settings["speech_detection"] == "energy":  # else the model's own
+        loaded.speech_detection = "energy"
+    results = loaded.identify_all(utterances, open_set=settings["open_set"])
     outcomes: dict[str, dict[str, Any]] = {}
     errors: dict[str, AudioError] = {}
     for u, result in zip(utterances, results, strict=True):
         if isinstance(result, AudioError):
-            errors[u.id], outcomes[u.id] = result, {"error": str(result)}
+            errors[u.id], outcomes[u.id] = result, {"error": str(result), "reason": result.reason}
         else:
             content = u.source.command or digest_of(u.source.path)
             outcomes[u.id] = {"digest": content, "row": next(rows.identification(u, result))}

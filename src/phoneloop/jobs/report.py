@@ -45,7 +45,7 @@ def report(
 
     tables = {
         "data": (["set", "language", "utterances", "speakers", "hours"], surveyed["data"]),
-        "left_out": (["set", "utterance", "path", "cause"], surveyed["left_out"]),
+        "left_out": (["set", "utterance", "path", "cause", "reason"], surveyed["left_out"]),
         "ngrams": (["system", "language", "rank", "ngram", "weight"], joined("backend", ngrams)),
         "missing_words": (["recognizer", "word", "count"], joined("training", missing)),
         "adaptation": (["system", "gain"], _gains(distances, trials)),

@@ -1,7 +1,7 @@
 from collections import defaultdict
 from typing import Any
 
-from phoneloop.errors import PhoneloopError
+from phoneloop.errors import AudioError, NoSpeechError, PhoneloopError
 from phoneloop.experiment.left_out import refuse_too_many
 from phoneloop.files import digest, read_json, write_json
 
@@ -17,8 +17,10 @@ def survey(data: str, settings: dict[str, Any], indexes: list[str], found: str) 
         for row in rows:
             outcome = outcomes.get(row["key"], {})
             if fault := row["fault"] or outcome.get("error"):
-                faults[row["id"]] = fault
-                left_out.append([name, row["id"], row["path"], fault])
+                reason = outcome.get("reason", AudioError.reason)
+                left_out.append([name, row["id"], row["path"], fault, reason])
+                if (name, reason) != ("archive", NoSpeechError.reason):  # archives hold many
+                    faults[row["id"]] = fault
             else:
                 usable[name, row["language"]].append(row)
                 content.append([name, row["labels"], outcome.get("digest")])

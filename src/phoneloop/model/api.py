@@ -18,6 +18,7 @@ from phoneloop.model.identifier import Identification, Identifier
 from phoneloop.model.parallel import in_processes
 from phoneloop.model.speech import Audio, Speech
 from phoneloop.model.timeline import WINDOW_SECONDS, Stretch, stretches
+from phoneloop.speech import Detection
 
 if TYPE_CHECKING:
     from phoneloop.model.transcriber import Transcriber, Transcript
@@ -28,12 +29,14 @@ Result = TypeVar("Result")
 class Model:
     """`audio` is a path, a `Source` (a stretch or a channel of a file), or samples with their rate.
 
-    Unusable audio raises `AudioError`. The methods for many utterances yield it instead.
+    Unusable audio raises `AudioError`, and `NoSpeechError` if nobody speaks in it. The methods for
+    many utterances yield the error instead.
     """
 
     def __init__(self, path: StrPath, encoder: StrPath | None = None) -> None:
         """`encoder` says where the model's encoder is now, if not where it was in training."""
         self.folder, self.description = read_model(Path(path))
+        self.speech_detection: Detection = self.description.get("speech_detection", "neural")
         self._weights = ""
         if about := self.description.get("encoder"):
             self._weights = weights_of(about, str(encoder or "")).folder
@@ -145,7 +148,7 @@ class Model:
         return Transcriber(self.folder, self.description, observer)
 
     def _speech(self, given: Audio, rate: int | None = None) -> Speech:
-        return Speech(given, rate, self._weights)
+        return Speech(given, rate, self._weights, self.speech_detection)
 
 
 def each(

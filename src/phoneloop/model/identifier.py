@@ -14,10 +14,10 @@ from phoneloop.backend import fusion
 from phoneloop.backend.classifier import load_classifier
 from phoneloop.errors import AudioError, PhoneloopError
 from phoneloop.features.front_end import Segment
-from phoneloop.features.mfcc import FRAMES_A_SECOND
 from phoneloop.features.settings import FrontEnd, front_end_of
 from phoneloop.model.folder import classifier_file, recognizer_folder
 from phoneloop.model.parallel import in_threads
+from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.systems.definitions import ENCODER_MEMBERS, Decoding, System
 from phoneloop.systems.passes import decode_systems
 

@@ -9,11 +9,11 @@ from phoneloop.acoustic.correspondence import Pair
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.errors import PhoneloopError
 from phoneloop.features.front_end import Segment
-from phoneloop.features.mfcc import FRAMES_A_SECOND
 from phoneloop.features.settings import front_end_of
 from phoneloop.model.folder import recognizer_folder
 from phoneloop.model.identifier import Identifier, Segments, heard_at
 from phoneloop.model.parallel import in_threads
+from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.systems.definitions import SUPERVISED
 from phoneloop.systems.non_native import Multilingual
 

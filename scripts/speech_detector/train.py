@@ -1,0 +1,175 @@
+"""Train the speech detector, and write its weights into the package. It needs PyTorch.
+
+python scripts/speech_detector/train.py CORPORA
+"""
+
+import argparse
+import pickle
+from bisect import bisect
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+import pools
+import torch
+from torch import nn
+
+from phoneloop.speech import network
+from phoneloop.speech.network import BANDS, DILATIONS, LEVEL_STEPS, STACK
+
+CHANNELS = 64
+BATCH, FRAMES = 32, 400  # mixtures of 8 s
+EDGE = STACK * LEVEL_STEPS
+SPEECH = {"sentences": 0.65, "words": 0.27, "espeak": 0.08}
+SOUNDS = {"recorded": 0.48, "synthetic": 0.44, "noise": 0.08}
+UNSPOKEN = 2.5  # the weight of a frame in a scene with no speech: it matters more than a boundary
+MEAN, DEVIATION = -8.0, 3.0  # of the input, roughly
+
+
+class Mixer:
+    """Speech and other sounds, added as power spectra, which is far faster than as samples."""
+
+    def __init__(self, clips, random):
+        self.clips, self.random = clips, random
+        places = np.linspace(0, 6, BANDS)
+        self.knots = (1 - np.abs(places - np.arange(7)[:, None])).clip(0)
+
+    def decibels(self, low, high):
+        return 10 ** (self.random.uniform(low, high) / 10)
+
+    def draw(self, shares):
+        kind = bisect(list(accumulate(shares.values()))[:-1], self.random.random())
+        clips = self.clips[list(shares)[kind]]
+        power, labels = clips[self.random.integers(len(clips))]
+        gains = 10 ** (self.random.normal(0, self.random.uniform(0, 0.8), 7) @ self.knots)
+        gains = gains.astype(np.float32)
+        coloured = power * gains
+        return coloured * (power[::4].sum() / (coloured[::4].sum() + 1e-12)), labels
+
+    def sound(self, shares, length):
+        power, _ = self.draw(shares)
+        return power.take(self.random.integers(len(power)) + np.arange(length), 0, mode="wrap")
+
+    def scene(self, length, speaks):
+        """One recording: speech over a background, or sounds alone."""
+        random = self.random
+        if not speaks:
+            power, labels = self.sound(SOUNDS, length), np.zeros(length, bool)
+            for _ in range(random.choice([0, 0, 1, 2])):
+                power += self.sound(SOUNDS, length) * self.decibels(-18, 0)
+        else:
+            power, labels = self.draw(SPEECH)
+            if random.random() < 0.4:
+                pause = random.integers(60)
+                power = np.concatenate([power, np.zeros((pause, BANDS), np.float32)])
+                labels = np.concatenate([labels, np.zeros(pause, bool)])
+            start = random.integers(max(1, len(power) - length))
+            power, labels = power[start : start + length], labels[start : start + length]
+            if random.random() < 0.35:
+                power += self.sound(SOUNDS, len(power)) * self.decibels(-25, -2)
+        if random.random() < 0.5:
+            power += self.sound({"noise": 1}, len(power)) * self.decibels(-45, 0)
+        if random.random() < 0.25:  # a telephone's band, or a narrower one
+            power[:, : random.integers(3, 8)] *= self.decibels(-45, -15)
+            power[:, random.integers(32, 39) :] *= self.decibels(-45, -15)
+        return power, labels
+
+    def mixture(self):
+        """Scenes of every length, end to end or with digital silence between them."""
+        random, length = self.random, FRAMES + 2 * EDGE
+        power, labels = np.zeros((length, BANDS), np.float32), np.zeros(length, np.float32)
+        weights, at = np.ones(length, np.float32), 0
+        while at < length - 10:
+            speaks = random.random() < 0.5
+            most = random.integers(15, 60) if random.random() < 0.12 else random.integers(60, 400)
+            scene, spoken = self.scene(min(most, length - at), speaks)
+            power[at : at + len(scene)] = scene * self.decibels(-10, 10)
+            labels[at : at + len(scene)] = spoken
+            weights[at : at + len(scene)] = 1 if speaks else UNSPOKEN
+            at += len(scene) + random.integers(80) * (random.random() < 0.5)
+        if random.random() < 0.3:
+            power += self.sound({"noise": 1}, length) * self.decibels(-55, -15)
+        return network.normalize(power), labels[EDGE:-EDGE], weights[EDGE:-EDGE]
+
+    def batch(self):
+        """Inputs, labels and weights."""
+        columns = zip(*(self.mixture() for _ in range(BATCH)), strict=True)
+        return [torch.from_numpy(np.stack(column)) for column in columns]
+
+
+class Detector(nn.Module):
+    def __init__(self):
+        super().__init__()
+        widths = [STACK * BANDS] + [CHANNELS] * (len(DILATIONS) - 1)
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(width, CHANNELS, (1, 3), padding=(0, d), dilation=(1, d), bias=False)
+            for width, d in zip(widths, DILATIONS, strict=True)
+        )
+        self.norms = nn.ModuleList(nn.BatchNorm2d(CHANNELS) for _ in DILATIONS)
+        self.output = nn.Linear(CHANNELS, STACK)
+
+    def forward(self, inputs):
+        x = ((inputs - MEAN) / DEVIATION)[:, None].permute(0, 3, 1, 2)  # channels last is faster
+        for layer, (convolve, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
+            y = norm(convolve(x)).relu()
+            x = x + y if layer else y
+        return self.output(x.permute(0, 2, 3, 1)).flatten(1)
+
+    @torch.no_grad()
+    def arrays(self):
+        """The weights as `network.forward` takes them, with each normalization folded in."""
+        layers = []
+        for convolution, norm in zip(self.convolutions, self.norms, strict=True):
+            scale = norm.weight / (norm.running_var + norm.eps).sqrt()
+            weight = convolution.weight[:, :, 0].permute(2, 1, 0).flatten(0, 1) * scale
+            layers.append((weight, norm.bias - norm.running_mean * scale))
+        weight, bias = layers[0]
+        layers[0] = weight / DEVIATION, bias - weight.sum(0) * MEAN / DEVIATION
+        layers.append((self.output.weight.T, self.output.bias))
+        return {
+            f"{name}{i}": array.detach().contiguous().numpy()
+            for i, layer in enumerate(layers)
+            for name, array in zip(("weight", "bias"), layer, strict=True)
+        }
+
+
+def train(clips, steps):
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    mixer = Mixer(clips, np.random.default_rng(0))
+    detector = Detector().to(memory_format=torch.channels_last)
+    optimizer = torch.optim.AdamW(detector.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, steps, pct_start=0.1)
+    losses = []
+    for step in range(1, steps + 1):
+        inputs, labels, weights = mixer.batch()
+        loss = nn.functional.binary_cross_entropy_with_logits(detector(inputs), labels, weights)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+        losses.append(loss.item())
+        if step % 200 == 0:
+            print(f"step {step}: loss {np.mean(losses[-200:]):.4f}", flush=True)
+    return detector
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--cache", type=Path, help="a file that keeps the pools for another run")
+    parser.add_argument("--out", type=Path, default=network.WEIGHTS)
+    arguments = parser.parse_args()
+    if arguments.cache and arguments.cache.exists():
+        clips = pickle.loads(arguments.cache.read_bytes())
+    else:
+        clips = pools.build(arguments.corpora)
+        if arguments.cache:
+            arguments.cache.write_bytes(pickle.dumps(clips))
+    np.savez(arguments.out, **train(clips, arguments.steps).arrays())
+
+
+if __name__ == "__main__":
+    main()
