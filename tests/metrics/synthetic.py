@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.special import logsumexp
+from sklearn.metrics import roc_curve
 
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.metrics.evaluation import Evaluation
@@ -40,6 +41,11 @@ def make_scores(key, separation=2.0, seed=0, speaker_share=0.0):
 
 def fuse(first, second):
     return Scores(first.utterances, first.languages, (first.llr + second.llr) / 2)
+
+
+def sklearn_eer(scores, is_target, weights=None):
+    false_alarm, hit, _ = roc_curve(is_target, scores, sample_weight=weights)
+    return 100 * np.interp(1, false_alarm + hit, false_alarm)
 
 
 def evaluate(key, scores, open_set=False):

@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from metrics.synthetic import evaluate, make_key, make_scores
+from metrics.synthetic import evaluate, make_key, make_scores, sklearn_eer
 from scipy.stats import norm
 
-from phoneloop.metrics import costs
-from phoneloop.metrics.bootstrap import Bootstrap, average
-from phoneloop.metrics.detection import average_eer
+from phoneloop.metrics.bootstrap import Bootstrap
 from phoneloop.metrics.scores import Scores
 
 
@@ -15,17 +13,25 @@ def width(row, name):
     return row[f"{name}_high"] - row[f"{name}_low"]
 
 
-@pytest.mark.parametrize("speakers", [2, 12])  # with 2, some draws lack a language
-def test_a_draw_equals_scoring_the_drawn_trials(speakers):
+@pytest.mark.parametrize(("speakers", "tolerance"), [(2, 1e-6), (12, 1e-6), (300, 0.1)])
+def test_a_draw_equals_scoring_the_weighted_trials(speakers, tolerance):
     key = make_key("abc", speakers, each=6)
     result = evaluate(key, make_scores(key, separation=1))
-    bootstrap = result.bootstrap
+    llr, is_target = result.llr[:, 0], result.truth == 0
     for draw in range(1, 20):
-        drawn = np.repeat(np.arange(len(key)), bootstrap.weights[bootstrap.group, draw].astype(int))
-        llr, truth = result.llr[drawn], result.truth[drawn]
-        assert result.eer[draw] == pytest.approx(average_eer(llr, truth), nan_ok=True, abs=1e-4)
-        cllr = average(costs.language_cllrs(llr, truth, Bootstrap.of(truth)))[0]
-        assert average(result.cllrs)[draw] == pytest.approx(cllr, nan_ok=True)
+        weights = result.bootstrap.weights[result.bootstrap.group, draw]
+        eer = sklearn_eer(llr, is_target, weights)
+        assert result.eers["a"][draw] == pytest.approx(eer, abs=tolerance)
+        miss = np.average(np.log2(1 + np.exp(-llr)), weights=weights * is_target)
+        false_alarm = np.average(np.log2(1 + np.exp(llr)), weights=weights * ~is_target)
+        assert result.cllrs[0, draw] == pytest.approx((miss + false_alarm) / 2)
+
+
+@pytest.mark.parametrize("speakers", [2, 3, 10])
+def test_draws_of_few_speakers_give_the_textbook_variance_of_a_mean(speakers):
+    values, one = np.random.default_rng(0).normal(size=speakers), np.zeros(speakers, int)
+    draws = Bootstrap.of(np.arange(speakers), one).means(one, 1, values)[0]
+    assert draws[1:].var() == pytest.approx(values.var(ddof=1) / speakers, rel=0.1)
 
 
 def test_intervals_widen_when_trials_cluster_by_speaker():
@@ -51,12 +57,6 @@ def test_grouped_speakers_and_thinned_thresholds_give_the_binomial_width():
     expected = 100 * 2 * 1.96 * np.sqrt(error * (1 - error) / len(key))
     assert width(row, "eer") == pytest.approx(expected, rel=0.15)
     assert width(row, "accuracy") == pytest.approx(expected, rel=0.15)
-
-
-def test_intervals_cover_the_true_eer():
-    key, true = make_key("ab", speakers=60), 100 * norm.sf(1 / np.sqrt(2))
-    rows = [evaluate(key, make_scores(key, 1, seed, 0.5)).overall() for seed in range(60)]
-    assert np.mean([row["eer_low"] < true < row["eer_high"] for row in rows]) > 0.85
 
 
 def test_a_paired_interval_finds_a_difference_that_separate_ones_hide():

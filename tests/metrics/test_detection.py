@@ -4,9 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from llreval.quick_eval import tarnon_2_eer, tarnon_2_eer_cllr_mincllr
-from metrics.synthetic import evaluate, evaluate_rows, make_key, make_scores
-
-from phoneloop.metrics.detection import average_eer
+from metrics.synthetic import evaluate, evaluate_rows, make_key, make_scores, sklearn_eer
 
 TRUTH = np.arange(18) % 3
 tied_scores = arrays(float, (18, 3), elements=st.integers(-4, 4), fill=st.nothing())
@@ -16,48 +14,58 @@ def sides(llr, truth, target):
     return llr[truth == target, target], llr[truth != target, target]
 
 
+def overall(llr):
+    return evaluate_rows("abc", [("abc"[t], *x) for t, x in zip(TRUTH, llr, strict=True)]).overall()
+
+
 @pytest.mark.parametrize("speakers", [2, 30, 1500])
-def test_eer_and_cllr_agree_with_llreval(speakers):
+def test_eer_agrees_with_scikit_learn_and_the_hull_and_cllr_with_llreval(speakers):
     key = make_key("abc", speakers)[3:]
     result = evaluate(key, make_scores(key, separation=1.2))
-    expected = np.array(
+    hull, cllr, _ = np.transpose(
         [tarnon_2_eer_cllr_mincllr(*sides(result.llr, result.truth, t)) for t in range(3)]
     )
-    assert [row["eer"] for row in result.languages()] == pytest.approx(100 * expected[:, 0], 1e-6)
-    assert [row["cllr"] for row in result.languages()] == pytest.approx(expected[:, 1])
-    assert result.overall()["eer"] == pytest.approx(100 * expected[:, 0].mean(), 1e-6)
-    assert result.overall()["cllr"] == pytest.approx(expected[:, 1].mean())
-    assert average_eer(result.llr, result.truth) == result.overall()["eer"]
+    eer = [sklearn_eer(result.llr[:, t], result.truth == t) for t in range(3)]
+    for name, expected in {"eer": eer, "eer_hull": 100 * hull, "cllr": cllr}.items():
+        assert [row[name] for row in result.languages()] == pytest.approx(expected, 1e-6)
+        assert result.overall()[name] == pytest.approx(np.mean(expected), 1e-6)
 
 
 @given(tied_scores)
-def test_ties_agree_with_llreval(llr):
-    expected = np.mean([tarnon_2_eer(*sides(llr, TRUTH, target)) for target in range(3)])
-    assert average_eer(llr, TRUTH) == pytest.approx(100 * expected, abs=1e-4)
+def test_ties_agree_with_scikit_learn_and_llreval(llr):
+    row = overall(llr)
+    eer = np.mean([sklearn_eer(llr[:, t], t == TRUTH) for t in range(3)])
+    hull = np.mean([tarnon_2_eer(*sides(llr, TRUTH, t)) for t in range(3)])
+    assert (row["eer"], row["eer_hull"]) == pytest.approx((eer, 100 * hull), abs=1e-4)
+    assert row["eer_hull"] <= min(row["eer"], 50) + 1e-9
 
 
 @given(tied_scores)
 def test_eer_depends_only_on_each_column_s_ranks(llr):
-    assert average_eer(np.exp(llr) * [1, 5, 9] - 3, TRUTH) == average_eer(llr, TRUTH)
-    assert 0 <= average_eer(llr, TRUTH) <= 50 + 1e-9
+    assert overall(np.exp(llr) * [1, 5, 9] - 3)["eer"] == overall(llr)["eer"]
 
 
-def test_perfect_and_constant_scores():
-    assert average_eer(np.eye(3)[TRUTH], TRUTH) == 0
-    assert average_eer(np.zeros((18, 3)), TRUTH) == 50
-    assert average_eer(np.full((18, 3), np.nan), TRUTH) == 50
+@pytest.mark.parametrize("score", [0, np.nan, np.inf])
+def test_constant_scores(score):
+    row = overall(np.full((18, 3), score))
+    assert (row["eer"], row["eer_hull"]) == (50, 50)
+
+
+def test_perfect_and_perfectly_wrong_scores():
+    assert overall(np.eye(3)[TRUTH])["eer"] == 0
+    assert overall(-np.eye(3)[TRUTH])["eer"] == 100
 
 
 def test_an_unscored_trial_is_the_lowest_score():
-    llr = np.random.default_rng(0).normal(size=(18, 3)) + 2 * np.eye(3)[TRUTH]
+    llr = np.random.default_rng(0).normal(size=(18, 3)) + 3 * np.eye(3)[TRUTH]
     unscored = (np.arange(18) < 2)[:, None]
-    with_nan, with_low = (average_eer(np.where(unscored, x, llr), TRUTH) for x in (np.nan, -99))
-    assert with_nan == with_low > average_eer(llr, TRUTH)
+    with_nan, with_low = (overall(np.where(unscored, x, llr))["eer"] for x in (np.nan, -99))
+    assert with_nan == with_low > overall(llr)["eer"]
 
 
 def test_out_of_set_trials_are_non_targets():
-    llr, truth = np.array([[1.0, 0], [0, 1], [2, 2]]), np.array([0, 1, -1])
-    assert average_eer(llr, truth) == pytest.approx(100 / 3)
+    row = evaluate_rows("ab", [("a", 1, 0), ("b", 0, 1), ("x", 2, 2)], open_set=True).overall()
+    assert (row["eer"], row["eer_hull"]) == pytest.approx((50, 100 / 3))
 
 
 def test_a_language_without_trials_is_left_out_of_the_averages():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from metrics.synthetic import fuse, make_key, make_scores
+from report.runs import write_record
 
 from phoneloop.cli import main
 from phoneloop.metrics.results import summary, write_results
@@ -29,8 +30,10 @@ def write(folder, order=1):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("results")
-    assert set(write(folder)) == set(folder.rglob("*.tsv"))
+    folder = tmp_path_factory.mktemp("run") / "results"
+    paths = write(folder)
+    assert set(paths) == set(folder.rglob("*.tsv"))
+    write_record(folder.parent, [str(path.relative_to(folder)) for path in paths])
     return folder
 
 
@@ -85,9 +88,14 @@ def test_the_order_of_the_key_changes_no_byte(folder, tmp_path):
 
 
 def test_a_run_with_no_test_has_headers_and_no_summary(tmp_path):
-    write_results(tmp_path, {}, {}, {}, None, False)
-    assert (tmp_path / "fusions.tsv").read_text().startswith("test\tfirst\tsecond\tdiversity\teer")
-    assert summary(tmp_path) == ""
+    write_results(tmp_path / "results", {}, {}, {}, None, False)
+    assert (
+        (tmp_path / "results/fusions.tsv")
+        .read_text()
+        .startswith("test\tfirst\tsecond\tdiversity\teer")
+    )
+    write_record(tmp_path, ["metrics.tsv"])
+    assert summary(tmp_path / "results") == ""
 
 
 def test_the_summary_lines_up_and_needs_no_numpy(folder):

@@ -33,7 +33,7 @@ def test_the_overall_row_comes_first():
         ("de", "2", "50.0000"),
         ("fr", "2", "100.0000"),
     ]
-    assert (rows[0]["eer"], rows[0]["cavg"]) == ("25.0000", "25.0000")
+    assert [float(rows[0][name]) for name in ("eer", "eer_hull", "cavg")] == [50, 25, 25]
 
 
 def test_scores_outside_the_key_are_ignored_with_a_note():

@@ -6,6 +6,7 @@ import numpy as np
 from metrics.synthetic import fuse, make_key, make_scores
 
 from phoneloop.files import write_json
+from phoneloop.metrics.folder import FORMAT
 from phoneloop.metrics.results import write_results
 from phoneloop.tables import write_table
 
@@ -14,6 +15,7 @@ PAPER_SYSTEMS = ("A1", "A2", "A3", "A4", "A5", "B1", "B2", "B3")
 
 def write_record(run, files, notes=()):
     record = {
+        "format": FORMAT,
         "title": "Field recordings",
         "notes": list(notes),
         "config": {"features": {"sample_rate": 8000}, "systems": ["A1"]},

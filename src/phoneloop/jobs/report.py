@@ -8,6 +8,7 @@ import numpy as np
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.experiment.folder import publish
 from phoneloop.files import read_json, write_json, write_text
+from phoneloop.metrics.folder import FORMAT
 from phoneloop.metrics.results import write_results
 from phoneloop.metrics.scores import Scores
 from phoneloop.report.page import write_report
@@ -68,7 +69,7 @@ def report(
             )
         files = sorted(path.relative_to(results).as_posix() for path in results.rglob("*.tsv"))
         record = settings | {"seeds": SEEDS, "data_digest": surveyed["data_digest"], "files": files}
-        write_json(results / "record.json", record)
+        write_json(results / "record.json", {"format": FORMAT} | record)
         write_report(stage)
     write_text(stamp, key)
 

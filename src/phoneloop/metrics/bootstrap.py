@@ -6,51 +6,54 @@ A statistic is an array [draw]. Draw 0 is the sample itself.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 DRAWS = 1000
-MAX_GROUPS = 1000  # more speakers than this are dealt into groups, which are resampled whole
-CONFIDENCE = 0.95
+MAX_GROUPS = 50  # a stratum's speakers are dealt into this many groups, which are drawn whole
 
 
 @dataclass(frozen=True)
 class Bootstrap:
     group: np.ndarray  # [trial]
-    weights: np.ndarray  # [group, draw]: how often the group was drawn
+    weights: np.ndarray  # [group, draw]
 
     @classmethod
-    def of(cls, speaker: np.ndarray) -> "Bootstrap":
-        """Seeded draws, with replacement, of the speaker numbers in `speaker` [trial]."""
-        random = np.random.default_rng(0)
-        speakers, speaker = np.unique(speaker, return_inverse=True)
-        groups = min(len(speakers), MAX_GROUPS)
-        group = (random.permutation(len(speakers)) % groups)[speaker]
-        weights = np.ones((groups, 1 + DRAWS), np.float32)
-        for draw, drawn in enumerate(random.integers(groups, size=(DRAWS, groups)), 1):
-            weights[:, draw] = np.bincount(drawn, minlength=groups)
-        return cls(group, weights)
+    def of(cls, speaker: np.ndarray, language: np.ndarray) -> "Bootstrap":
+        """Rao and Wu's rescaled bootstrap: n - 1 of each language's n speakers, with replacement.
 
-    def totals(
-        self, bins: np.ndarray, size: int, where: np.ndarray, values: np.ndarray | None = None
-    ) -> np.ndarray:
-        """[bin, draw]: the sum of `values`, or the count, of the trials `where` in each bin.
-
-        `bins`, `where` and `values` are [trial].
+        Unlike a draw of n, it gives the whole variance with few speakers too. Both arguments are
+        numbers [trial]. A speaker of several languages is drawn with the first.
         """
-        groups = len(self.weights)
-        cells = (bins * groups + self.group)[where]
-        sums = np.bincount(cells, None if values is None else values[where], size * groups)
-        precision = np.float32 if values is None else np.float64  # counts are exact in either
-        filled = np.flatnonzero(sums != 0)
-        starts = np.searchsorted(filled, groups * np.arange(size + 1))
-        by_group = (sums[filled].astype(precision), filled % groups, starts)
-        return sparse.csr_array(by_group, shape=(size, groups)) @ self.weights
+        random = np.random.default_rng(0)
+        _, first, speaker = np.unique(speaker, return_index=True, return_inverse=True)
+        stratum = language[first]
+        sizes = np.bincount(stratum)
+        stratum[sizes[stratum] == 1] = sizes.argmax()  # one speaker alone cannot be drawn
+        group, weights, groups = np.zeros_like(stratum), [], 0
+        for number in np.unique(stratum):
+            members = np.flatnonzero(stratum == number)
+            n = min(len(members), MAX_GROUPS)
+            group[members] = groups + random.permutation(len(members)) % n
+            drawn = random.multinomial(n - 1, np.full(n, 1 / n), DRAWS)
+            weights.append(np.vstack([np.ones(n), ratio(n * drawn, np.array(n - 1))]).T)
+            groups += n
+        return cls(group[speaker], np.vstack(weights))
 
-    def means(
-        self, bins: np.ndarray, size: int, where: np.ndarray, values: np.ndarray
-    ) -> np.ndarray:
+    def totals(self, bins: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
+        """[bin, draw]: the sum of `values` [trial], or the count, in each of `bins` [trial]."""
+        groups = len(self.weights)
+        sums = np.bincount(bins * groups + self.group, values, size * groups)
+        return sums.reshape(size, groups).astype(float) @ self.weights
+
+    def means(self, bins: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
         """[bin, draw]: like `totals`, and NaN where a bin is empty."""
-        return ratio(self.totals(bins, size, where, values), self.totals(bins, size, where))
+        return ratio(self.totals(bins, size, values), self.totals(bins, size))
+
+
+def clusters(speaker: np.ndarray, language: np.ndarray) -> np.ndarray:
+    """[trial]: what is drawn. Utterances stand in for speaker -1, and for a language's only one."""
+    several = np.array([np.ptp(speaker[language == n]) > 0 for n in range(language.max() + 1)])
+    own = speaker.max() + 1 + np.arange(len(speaker))
+    return np.where(several[language] & (speaker >= 0), speaker, own)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
@@ -61,22 +64,3 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
 def average(values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """The weighted mean along the first axis, of the values that are not NaN."""
     return ratio(np.nansum(weights * values, axis=0), (weights * ~np.isnan(values)).sum(axis=0))
-
-
-def estimate(
-    name: str, draws: np.ndarray, lowest: float = -np.inf, highest: float = np.inf
-) -> dict[str, float]:
-    """The columns NAME, NAME_low and NAME_high for a statistic [draw].
-
-    The EER of few trials is too low, and that of their draws lower again by about as much. So the
-    percentiles are centred on the sample's value, and reach further on the side of the truth.
-    """
-    value, resampled = draws[0], draws[1:][~np.isnan(draws[1:])]
-    low = high = np.nan
-    if len(resampled):
-        tail = (1 - CONFIDENCE) / 2
-        low, median, high = np.quantile(resampled, [tail, 0.5, 1 - tail])
-        bias = median - value
-        low, high = low - bias - max(bias, 0), high - bias - min(bias, 0)
-        low, high = np.clip([low, high], lowest, highest)
-    return {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}

@@ -1,6 +1,6 @@
 """The costs of taking the scores at their word: NIST LRE07's Cavg, and Cllr.
 
-`llr` and `truth` are as in `detection`, with -inf in place of NaN.
+`llr` and `truth` are as in `detection`.
 """
 
 import numpy as np
@@ -21,8 +21,8 @@ def cavg(llr: np.ndarray, truth: np.ndarray, bootstrap: Bootstrap) -> np.ndarray
     missed = (~accepted & is_target).any(axis=1)
     false_alarms = ratio((accepted & ~is_target).sum(axis=1), (~is_target).sum(axis=1))
     spoken, size = truth + 1, llr.shape[1] + 1  # out of set comes first
-    miss = bootstrap.means(spoken, size, truth >= 0, missed)
-    false_alarm = bootstrap.means(spoken, size, ~np.isnan(false_alarms), false_alarms)
+    miss = bootstrap.means(spoken, size, missed)[1:]
+    false_alarm = bootstrap.means(spoken, size, false_alarms)
     return _cost(average(miss), _false_alarm(average(false_alarm[1:]), false_alarm[0]))
 
 
@@ -62,12 +62,11 @@ def _cost(miss: np.ndarray, false_alarm: np.ndarray) -> np.ndarray:
 
 def language_cllrs(llr: np.ndarray, truth: np.ndarray, bootstrap: Bootstrap) -> np.ndarray:
     """[target, draw]: each target language's Cllr in bits."""
-    everywhere = np.ones(len(truth), bool)
 
     def cllr(target: int) -> np.ndarray:
         scores, is_target = finite(llr[:, target]), truth == target
         bits = np.logaddexp(0, np.where(is_target, -scores, scores)) / np.log(2)
-        return bootstrap.means(is_target, 2, everywhere, bits).mean(axis=0)
+        return bootstrap.means(is_target, 2, bits).mean(axis=0)
 
     return np.array([cllr(target) for target in targets(truth)])
 

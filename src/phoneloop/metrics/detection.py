@@ -1,14 +1,16 @@
-"""The equal error rate (EER) of the question "is this language spoken?", on the ROC convex hull.
+"""The equal error rate (EER) of the question "is this language spoken?".
 
 Throughout, `llr` is [trial, language], and `truth` [trial] is the column of the language that is
-spoken, or -1 if it is out of set. A score of NaN or -inf is a rejection at any threshold.
+spoken, or -1 if it is out of set. A score of -inf is a rejection at any threshold.
 """
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
-from phoneloop.metrics.bootstrap import Bootstrap, average, ratio
+from phoneloop.metrics.bootstrap import Bootstrap, ratio
 
-MAX_THRESHOLDS = 500  # for each draw of the bootstrap; the sample itself uses them all
+STEPS = 48  # a draw's thresholds on each side of the sample's crossing
+LARGEST = 1e308  # stands for inf, which has no threshold above it
 
 
 def targets(truth: np.ndarray) -> np.ndarray:
@@ -16,61 +18,57 @@ def targets(truth: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.bincount(truth + 1)[1:])
 
 
-def average_eer(llr: np.ndarray, truth: np.ndarray) -> float:
-    """The EER in percent, averaged over target languages."""
-    llr, truth = np.where(np.isnan(llr), -np.inf, llr), np.asarray(truth)
-    eers = [hull_eer(*_roc(llr[:, target], truth == target)[1:]) for target in targets(truth)]
-    return float(average(np.ravel(eers)))
+class Roc:
+    """One language's ROC: the targets and the non-targets below, and up to, each target score."""
+
+    def __init__(self, scores: np.ndarray, is_target: np.ndarray) -> None:
+        self.scores, self.is_target = np.minimum(scores, LARGEST), is_target
+        target, nontarget = np.sort(self.scores[is_target]), np.sort(self.scores[~is_target])
+        self.thresholds = np.unique(target)
+        edges = _edges(self.thresholds)
+        self.misses, self.rejections = (
+            np.r_[0, np.searchsorted(side, edges), len(side)][:, None]
+            for side in (target, nontarget)
+        )
+
+    def eer(self, bootstrap: Bootstrap) -> np.ndarray:
+        """[draw]: percent. Draws cross near the sample, so thresholds thin out away from there."""
+        centre = (_crossed(self.misses, self.rejections)[0] - 1) // 2
+        steps = np.geomspace(1, len(self.thresholds), STEPS).round().astype(int)
+        chosen = np.clip(centre + np.r_[-steps, 0, steps], 0, len(self.thresholds) - 1)
+        edges = _edges(self.thresholds[np.unique(chosen)])
+        size = len(edges) + 2
+        bins = 1 + np.searchsorted(edges, self.scores, side="right") + size * self.is_target
+        rejections, misses = bootstrap.totals(bins, 2 * size).reshape(2, size, -1).cumsum(axis=1)
+        return crossing(misses, rejections)
+
+    def hull_eer(self) -> float:
+        """Percent, on the convex hull, whose corners come from pooling adjacent violators."""
+        trials = (self.misses + self.rejections)[:, 0]
+        points = np.unique(trials, return_index=True)[1]
+        weights = np.diff(trials[points])
+        fit = isotonic_regression(np.diff(self.misses[points, 0]) / weights, weights=weights)
+        corners = points[fit.blocks]
+        return crossing(self.misses[corners], self.rejections[corners]).item()
 
 
-def language_eers(llr: np.ndarray, truth: np.ndarray, bootstrap: Bootstrap) -> np.ndarray:
-    """[target, draw]: each target language's EER in percent."""
-    return np.array([_eer(llr[:, target], truth == target, bootstrap) for target in targets(truth)])
+def crossing(misses: np.ndarray, rejections: np.ndarray) -> np.ndarray:
+    """[draw]: the percentage at which Pmiss = Pfa, on straight lines between the ROC's points.
 
-
-def _roc(scores: np.ndarray, is_target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The thresholds [corner] at which the ROC turns, and the counts that `hull_eer` takes."""
-    target, nontarget = np.sort(scores[is_target]), np.sort(scores[~is_target])
-    rejected, first = np.unique(np.searchsorted(nontarget, target), return_index=True)
-    return (
-        target[first],
-        np.r_[0, first, len(target)][:, None],
-        np.r_[0, rejected, len(nontarget)][:, None],
-    )
-
-
-def _eer(scores: np.ndarray, is_target: np.ndarray, bootstrap: Bootstrap) -> np.ndarray:
-    """[draw]. Reweighting adds no corner to the ROC, so the sample's thresholds serve all draws."""
-    thresholds, *exact = _roc(scores, is_target)
-    thresholds = thresholds[:: 1 + len(thresholds) // MAX_THRESHOLDS]
-    bins = 1 + np.searchsorted(thresholds, scores, side="right")
-    counts = [bootstrap.totals(bins, len(thresholds) + 2, side) for side in (is_target, ~is_target)]
-    eer = hull_eer(*(np.cumsum(count, axis=0, out=count) for count in counts))
-    eer[:1] = hull_eer(*exact)
-    return eer
-
-
-def hull_eer(misses: np.ndarray, rejections: np.ndarray) -> np.ndarray:
-    """[draw]: the percentage at which the ROC's convex hull has Pmiss = Pfa.
-
-    The arguments [threshold, draw] count the targets and the non-targets below each threshold,
-    from none to all. This is quickhull, following only the chord that crosses the diagonal.
+    The arguments [point, draw] count the rejected targets and non-targets, from none to all.
     """
-    draw = np.arange(misses.shape[1])
-    targets, nontargets = misses[-1].astype(float), rejections[-1].astype(float)
-    left, right = np.zeros_like(draw), np.full_like(draw, len(misses) - 1)
-    while True:
-        x, y = misses[left, draw], rejections[left, draw]
-        dx, dy = misses[right, draw] - x, rejections[right, draw] - y
-        start, stop = left.min(), right.max() + 1
-        height = dx * rejections[start:stop] - dy * misses[start:stop]
-        apex = start + height.argmax(axis=0)
-        above = height[apex - start, draw] > height[left - start, draw]
-        moves = above & (left < apex) & (apex < right)
-        if not moves.any():
-            break
-        past = ratio(misses[apex, draw], targets) + ratio(rejections[apex, draw], nontargets) > 1
-        left, right = np.where(moves & ~past, apex, left), np.where(moves & past, apex, right)
-    miss, false_alarm = ratio(x, targets), 1 - ratio(y, nontargets)
-    rise, fall = ratio(dx, targets), ratio(dy, nontargets)
-    return 100 * (miss + rise * ratio(false_alarm - miss, rise + fall))
+    after = _crossed(misses, rejections)
+    ends = np.array([after - 1, after]), np.arange(len(after))
+    miss, rejection = ratio(misses[ends], misses[-1]), ratio(rejections[ends], rejections[-1])
+    gap = miss - (1 - rejection)
+    return 100 * (miss[0] + (miss[1] - miss[0]) * ratio(gap[0], gap[0] - gap[1]))
+
+
+def _crossed(misses: np.ndarray, rejections: np.ndarray) -> np.ndarray:
+    """[draw]: the first point at which Pmiss has reached Pfa."""
+    return (ratio(misses, misses[-1]) + ratio(rejections, rejections[-1]) >= 1).argmax(axis=0)
+
+
+def _edges(thresholds: np.ndarray) -> np.ndarray:
+    """Each threshold and the next number above it, so that tied scores make one straight line."""
+    return np.column_stack([thresholds, np.nextafter(thresholds, np.inf)]).ravel()

@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
-from phoneloop.metrics import costs, identification
-from phoneloop.metrics.bootstrap import average, estimate, ratio
-from phoneloop.metrics.detection import language_eers, targets
+from phoneloop.metrics import costs, identification, intervals
+from phoneloop.metrics.bootstrap import average
+from phoneloop.metrics.detection import Roc, targets
+from phoneloop.metrics.intervals import SampleSize
 from phoneloop.metrics.key import Trials
 from phoneloop.metrics.rows import Row
 
@@ -19,12 +20,23 @@ class Evaluation:
     def __init__(self, trials: Trials) -> None:
         self.trials = trials
         self.llr, self.truth, self.bootstrap = trials.llr, trials.truth, trials.bootstrap
+        self.size = SampleSize.of(list(trials.sizes.values()))
 
     @cached_property
+    def _eers(self) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+        crossings, hulls = {}, {}
+        for target in targets(self.truth):
+            name, roc = (
+                self.trials.languages[target],
+                Roc(self.llr[:, target], self.truth == target),
+            )
+            crossings[name], hulls[name] = roc.eer(self.bootstrap), roc.hull_eer()
+        return crossings, hulls
+
+    @property
     def eers(self) -> dict[str, np.ndarray]:
         """[draw] for each target language"""
-        names = [self.trials.languages[target] for target in targets(self.truth)]
-        return dict(zip(names, language_eers(self.llr, self.truth, self.bootstrap), strict=True))
+        return self._eers[0]
 
     @cached_property
     def eer(self) -> np.ndarray:
@@ -48,45 +60,45 @@ class Evaluation:
     def overall(self) -> Row:
         """The metrics over all languages, the headline ones first."""
         in_set = self.truth >= 0
-        accuracy = self.bootstrap.means(np.zeros_like(self.truth), 1, in_set, self.correct)[0]
+        accuracy = self.bootstrap.means(in_set, 2, self.correct)[1]
+        cavg = costs.cavg(self.llr, self.truth, self.bootstrap)
+        in_set_size = SampleSize.of([self.trials.sizes[name] for name in self.eers])
         row = {
             "trials": len(self.truth),
-            **estimate("eer", self.eer, 0, 100),
-            **estimate("cavg", costs.cavg(self.llr, self.truth, self.bootstrap), 0, 100),
-            **estimate("accuracy", accuracy, 0, 100),
-            **estimate("cllr", average(self.cllrs), 0),
+            **intervals.rate("eer", self.eer, self.size),
+            **intervals.rate("cavg", cavg, self.size),
+            **intervals.rate("accuracy", accuracy, in_set_size),
+            **intervals.cost("cllr", average(self.cllrs), self.size),
             "min_cavg": costs.min_cavg(self.llr, self.truth),
             "ece": self.reliability.ece,
             "unscored": int((~identification.is_scored(self.llr)).sum()),
             "out_of_set": int((~in_set).sum()),
             "speakers": _speakers(self.trials.speaker),
+            "eer_hull": float(np.mean(list(self._eers[1].values()))),
         }
         return {name: row[name] for name in HEADLINE} | row
 
     def languages(self, baseline: "Evaluation | None" = None) -> list[Row]:
         """A row for each target language, with its paired difference from `baseline`, if any."""
         names, scored = self.trials.languages, identification.is_scored(self.llr)
-        accuracy = self.bootstrap.means(self.truth, len(names), self.truth >= 0, self.correct)
-        baseline_eers = baseline.eers if baseline else {}
+        accuracy = self.bootstrap.means(self.truth + 1, len(names) + 1, self.correct)[1:]
         rows = []
         for target, cllr in zip(targets(self.truth), self.cllrs, strict=True):
             name, spoken = names[target], self.truth == target
-            rows.append(
-                {
-                    "language": name,
-                    "trials": int(spoken.sum()),
-                    **estimate("eer", self.eers[name], 0, 100),
-                    **estimate("accuracy", accuracy[target], 0, 100),
-                    **estimate("cllr", cllr, 0),
-                    "unscored": int((spoken & ~scored).sum()),
-                    "speakers": _speakers(self.trials.speaker[spoken]),
-                    **(
-                        _paired(self.eers[name], baseline_eers[name])
-                        if name in baseline_eers
-                        else {}
-                    ),
-                }
-            )
+            size = SampleSize.of([self.trials.sizes[name]])
+            row = {
+                "language": name,
+                "trials": int(spoken.sum()),
+                **intervals.rate("eer", self.eers[name], size),
+                **intervals.rate("accuracy", accuracy[target], size),
+                **intervals.cost("cllr", cllr, size),
+                "unscored": int((spoken & ~scored).sum()),
+                "speakers": _speakers(self.trials.speaker[spoken]),
+                "eer_hull": self._eers[1][name],
+            }
+            if baseline and name in baseline.eers:
+                row |= self._paired(baseline, self.eers[name], baseline.eers[name], size)
+            rows.append(row)
         return rows
 
     def confusions(self) -> list[Row]:
@@ -125,17 +137,20 @@ class Evaluation:
         ]
 
     def against(self, baseline: "Evaluation") -> Row:
-        return _paired(self.eer, baseline.eer)
+        return self._paired(baseline, self.eer, baseline.eer, self.size)
 
-
-def _paired(eer: np.ndarray, baseline: np.ndarray) -> Row:
-    """Both are [draw] on the same key, and so on the same draws of speakers."""
-    return {
-        "eer": eer[0],
-        "baseline_eer": baseline[0],
-        **estimate("difference", eer - baseline),
-        **estimate("relative_gain", 100 - 100 * ratio(eer, baseline), highest=100),
-    }
+    def _paired(
+        self, baseline: "Evaluation", eer: np.ndarray, other: np.ndarray, size: SampleSize
+    ) -> Row:
+        """Both EERs are [draw] on the same key, and so on the same draws of speakers."""
+        if np.array_equal(self.llr, baseline.llr):
+            other = eer
+        return {
+            "eer": eer[0],
+            "baseline_eer": other[0],
+            **intervals.difference("difference", eer, other, size),
+            **intervals.relative_gain("relative_gain", eer, other, size),
+        }
 
 
 def _speakers(speaker: np.ndarray) -> int:

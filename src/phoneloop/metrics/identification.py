@@ -1,7 +1,7 @@
 """The question "which language is it?": accuracy, confusions and calibration of the top score.
 
-`llr` and `truth` are as in `detection`, with -inf in place of NaN. Out-of-set trials have no right
-answer, and are left out of the accuracy and the calibration.
+`llr` and `truth` are as in `detection`. Out-of-set trials have no right answer, and are
+left out of the accuracy and the calibration.
 """
 
 from typing import NamedTuple

@@ -11,7 +11,7 @@ import numpy as np
 from phoneloop.corpus.utterance import Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
-from phoneloop.metrics.bootstrap import Bootstrap
+from phoneloop.metrics.bootstrap import Bootstrap, clusters
 from phoneloop.metrics.scores import Scores
 from phoneloop.tables import write_table
 
@@ -23,6 +23,7 @@ class Trials:
     truth: np.ndarray  # [trial]: the column of the spoken language, or -1 if it is out of set
     speaker: np.ndarray  # [trial]: a number, or -1 if none is named
     bootstrap: Bootstrap
+    sizes: dict[str, np.ndarray]  # by language: the number of trials [speaker]
 
 
 class Key:
@@ -42,14 +43,19 @@ class Key:
             )
 
     @cached_property
+    def cluster(self) -> np.ndarray:
+        return clusters(self.speaker, self.language)
+
+    @cached_property
     def bootstrap(self) -> Bootstrap:
-        """Resamples speakers. Utterances stand in where a language has one, or none is named."""
-        speaker, language = self.speaker, self.language
-        several = np.array(
-            [np.ptp(speaker[language == number]) > 0 for number in range(len(self.languages))]
-        )
-        own = speaker.max() + 1 + np.arange(len(speaker))
-        return Bootstrap.of(np.where(several[language] & (speaker >= 0), speaker, own))
+        return Bootstrap.of(self.cluster, self.language)
+
+    @cached_property
+    def sizes(self) -> dict[str, np.ndarray]:
+        return {
+            name: np.unique(self.cluster[self.language == number], return_counts=True)[1]
+            for number, name in enumerate(self.languages)
+        }
 
     def write(self, path: StrPath) -> None:
         """A manifest with the labels and no audio."""
@@ -83,7 +89,8 @@ class Key:
                 f"({', '.join(self.languages)}) has scores ({', '.join(languages)}); "
                 "use the same names for both"
             )
-        return Trials(languages, llr, columns[self.language], self.speaker, self.bootstrap)
+        truth = columns[self.language]
+        return Trials(languages, llr, truth, self.speaker, self.bootstrap, self.sizes)
 
     def _spelt_as_here(self, names: list[str]) -> list[str]:
         """`names`, spelt as in the key where they differ from it only in case or Unicode form."""

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phoneloop.files import write_text
-from phoneloop.metrics.rows import Row, format_rows, read_rows, readable
+from phoneloop.metrics.folder import ResultsFolder
+from phoneloop.metrics.rows import Row, format_rows, readable
 
 if TYPE_CHECKING:
     from phoneloop.corpus.utterance import Utterance
@@ -61,6 +62,7 @@ def write_results(
 
 def summary(folder: Path) -> str:
     """The table that a run prints at its end, with no final newline. Empty if it had no test."""
-    path = folder / "metrics.tsv"
-    rows = read_rows(path) if path.exists() else []
+    results = ResultsFolder(folder)
+    header, cells = results.cells("metrics") if "metrics" in results.names else ([], [])
+    rows = [dict(zip(header, row, strict=True)) for row in cells]
     return readable(rows, ("test", "system")) if rows else ""

@@ -11,6 +11,7 @@ Row = dict[str, Any]
 
 TITLES = {
     "eer": "EER % (95% interval)",
+    "eer_hull": "EER % on the hull",
     "cavg": "Cavg %",
     "accuracy": "accuracy %",
     "cllr": "Cllr",
@@ -44,7 +45,7 @@ def readable(rows: Sequence[Row], labels: Sequence[str]) -> str:
     if any(int(row["unscored"]) for row in rows):
         columns["unscored"] = [str(row["unscored"]) for row in rows]
     for name, title in TITLES.items():
-        if name in rows[0]:
+        if name in rows[0] and (name != "eer_hull" or "eer" not in rows[0]):
             columns[title] = [_short(row, name) for row in rows]
     lines = [list(columns), *zip(*columns.values(), strict=True)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

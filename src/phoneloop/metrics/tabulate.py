@@ -37,12 +37,10 @@ def tabulate(
         for name, rows in tables.items():
             yield from ((name, {"system": system, **row}) for row in rows)
 
-    fusions = [
-        Fusion(
-            *pair, diversity, _evaluate(key, fused).eer, np.array([results[s].eer for s in pair])
-        )
-        for pair, (diversity, fused) in pairs.items()
-    ]
+    fusions = []
+    for pair, (diversity, fused) in pairs.items():
+        result, members = _evaluate(key, fused), np.array([results[name].eer for name in pair])
+        fusions.append(Fusion(*pair, diversity, result.eer, members, result.size))
     yield from (("fusions", fusion.row()) for fusion in fusions)
     yield from (("correlations", row) for row in correlations(fusions))
 

@@ -72,4 +72,4 @@ def _templates() -> jinja2.Environment:
 def _number(value: str | float | None, decimals: int = 0) -> str:
     if value is None or value == "":
         return "–"
-    return f"{float(value):z,.{decimals}f}".replace("-", "−")
+    return f"{float(value):z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
