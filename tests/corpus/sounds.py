@@ -1,9 +1,14 @@
 """Small recordings in the formats that users bring."""
 
+import functools
 import wave
 
 import av
 import numpy as np
+
+from phoneloop.corpus import audio
+from phoneloop.phonetics.speech import SAMPLE_RATE, Prompt, speak
+from phoneloop.phonetics.voices import find_voice
 
 RATE = 8000
 
@@ -16,6 +21,15 @@ def speech(seconds=1.0, seed=0, rate=RATE):
     buzz = sum(np.sin(k * phase) / k for k in range(1, 8))
     bursts = np.maximum(np.sin(2 * np.pi * 2.3 * time), 0)
     return (6000 * buzz * bursts + random.normal(0, 10, len(time))).astype(np.int16)
+
+
+@functools.cache
+def words(seconds=1.0, seed=0):
+    """16-bit synthetic speech. Unlike the buzz, it passes the speech detector."""
+    numbers = np.random.default_rng(seed).integers(11, 100, round(3 * seconds))
+    (spoken,) = speak([Prompt(" ".join(map(str, numbers)), find_voice("en"))])
+    samples = audio.resample(np.frombuffer(spoken, np.int16), SAMPLE_RATE, RATE)
+    return (20000 * samples[: round(seconds * RATE)]).astype(np.int16)
 
 
 def write(path, content):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from corpus.sounds import encode, film, speech, write, write_sphere, write_wav
+from corpus.sounds import encode, film, speech, words, write, write_sphere, write_wav
 
 from phoneloop.cli import main
 from phoneloop.corpus import audio
@@ -19,7 +19,7 @@ def corpus(folder, speakers=("Ann", "Bo", "Cy"), seed=0):
     for language in ("de", "fr"):
         for speaker in speakers:
             seed += 1
-            write_wav(folder / language / speaker / "a.wav", speech(1.8, seed))
+            write_wav(folder / language / speaker / "a.wav", words(1.8, seed))
     return read_corpus(folder)
 
 
@@ -39,7 +39,7 @@ def test_a_sound_corpus(tmp_path):
 def test_all_planted_faults_in_one_pass(tmp_path):
     rows = [f"{u.id},{u.id},{u.language},{u.speaker},train,," for u in corpus(tmp_path)]
     for seed, name in enumerate(("twin", "short", "ann", "thai", "rare"), 10):
-        write_wav(tmp_path / f"{name}.wav", speech(1, seed))
+        write_wav(tmp_path / f"{name}.wav", words(1, seed))
     write(tmp_path / "empty.wav", b"")
     write(tmp_path / "text.wav", "Not a sound.\n" * 20)
     write_wav(tmp_path / "silent.wav", 0 * speech())
