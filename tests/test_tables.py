@@ -95,3 +95,8 @@ def test_what_is_written_reads_back(tmp_path_factory, rows):
 def test_a_file_name_in_another_encoding_can_be_written_and_read(tmp_path):
     write_table(tmp_path / "t.tsv", ["path", "cause"], [[os.fsdecode(b"caf\xe9.wav"), "empty"]])
     assert read_table(tmp_path / "t.tsv").rows[0].cells == ["caf\\udce9.wav", "empty"]
+
+
+@pytest.mark.parametrize("cell", ["1,500.5", "1.500,5", "1\xa0500,5", "1'500.5", "１５００．５"])
+def test_numbers_with_one_meaning(tmp_path, cell):
+    assert table(tmp_path, f"path\tend\na\t{cell}\n").number(cell) == 1500.5

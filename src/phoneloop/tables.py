@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -25,6 +26,10 @@ OPENS_QUOTE = re.compile(
 )
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+# Thousands that cannot be taken for decimals: 1,500.5, 1.500,5 and 1 500.
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|итого|合计|合計):?", re.I)
+AMOUNT = re.compile(r"[-+\d][\d\s.,:%]*(?: [^\W\d]+)?")  # such as 1:05:00 or 12 files
 
 
 class Row(NamedTuple):
@@ -44,14 +49,26 @@ class Table:
         for line, cells in self.rows:
             yield place(self.path, line), dict(zip(self.header, cells, strict=True))
 
+    def column(self, name: str) -> list[str]:
+        index = self.header.index(name)
+        return [row.cells[index] for row in self.rows]
+
+    def without_totals(self) -> "Table":
+        """Without the rows that hold only a word such as "Total", and figures."""
+        return replace(self, rows=[row for row in self.rows if not _is_total(row.cells)])
+
     def number(self, cell: str) -> float:
         """A cell's value, with a decimal point or comma. A ValueError says what is wrong."""
-        if THOUSANDS.fullmatch(cell) and self._may_group_thousands(cell[-4]):
-            raise ValueError(
-                f"{cell!r} is ambiguous; write {cell[:-4]}{cell[-3:]}, or {cell}0 for a decimal"
-            )
+        text = unicodedata.normalize("NFKC", cell).replace("−", "-")
+        if THOUSANDS.fullmatch(text):
+            if self._may_group_thousands(text[-4]):
+                raise ValueError(
+                    f"{cell!r} is ambiguous; write {text[:-4]}{text[-3:]}, or {text}0 for a decimal"
+                )
+        elif grouped := GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
         try:
-            return float(cell.replace(",", ".").replace("−", "-"))
+            return float(text.replace(",", "."))
         except ValueError:
             raise ValueError(f"{cell!r} is not a number; write it like 1234.5") from None
 
@@ -64,6 +81,11 @@ class Table:
     def _has_decimal_commas(self) -> bool:
         cells = (cell for row in self.rows for cell in row.cells if "," in cell)
         return any(DECIMAL_COMMA.fullmatch(c) and not THOUSANDS.fullmatch(c) for c in cells)
+
+
+def _is_total(cells: list[str]) -> bool:
+    filled = filter(None, cells)
+    return bool(TOTAL.fullmatch(next(filled, ""))) and all(map(AMOUNT.fullmatch, filled))
 
 
 def place(path: StrPath, line: int) -> str:
@@ -88,14 +110,14 @@ def read_table(
     """Read TSV or CSV, without titles, empty rows and the spaces around cells.
 
     `columns` are the lower-case names that the caller knows. They mark the header, and match in
-    any case; other names stay as written. Rows that do not fit the header are an error, unless
-    there is a list of `faults` to add them to.
+    any case and with any punctuation; other names stay as written. Rows that do not fit the
+    header are an error, unless there is a list of `faults` to add them to.
     """
-    text = read_text(path)
-    start, delimiter = _find_header(path, text, columns)
+    text, known = read_text(path), {_plain(name): name for name in columns}
+    start, delimiter = _find_header(path, text, known)
     rows = _rows(path, text.split("\n", start)[-1], delimiter, start)
     line, names = next(rows)
-    header = [known if (known := _plain(name)) in columns else name for name in names]
+    header = [known.get(_plain(name), name) for name in names]
     while not header[-1]:
         header.pop()
     if twice := [name for name in header if name and header.count(name) > 1]:
@@ -104,6 +126,8 @@ def read_table(
     width, body, misfits = len(header), [], []
     for row in rows:
         if len(row.cells) != width:
+            if row.cells == ["```"]:  # the end of a block copied from Markdown
+                continue
             if any(row.cells[width:]):
                 misfits.append(
                     f"{place(path, row.line)}: {len(row.cells)} cells under {width} columns; "
@@ -121,7 +145,7 @@ def read_table(
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def _find_header(path: StrPath, text: str, columns: Collection[str]) -> tuple[int, str]:
@@ -129,9 +153,9 @@ def _find_header(path: StrPath, text: str, columns: Collection[str]) -> tuple[in
     merits = {}
     for index, line in enumerate(islice(io.StringIO(text), TITLE_LINES)):
         for delimiter in DELIMITERS:
-            names = [name for cell in line.split(delimiter) if (name := _plain(cell).strip('"'))]
+            names = [_plain(cell) for cell in line.split(delimiter) if cell.strip().strip('"')]
             if names and not line.startswith("sep="):
-                known = len({name.strip("_") for name in names}.intersection(columns))
+                known = len(set(names).intersection(columns))
                 titled = len(names) == 1 or line.startswith("#")
                 clean = not any(other in line for other in DELIMITERS if other != delimiter)
                 merits[index, delimiter] = (known, not titled, -index, clean)

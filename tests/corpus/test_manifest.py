@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy import stack
 
+from phoneloop.corpus.labels import unify_labels
 from phoneloop.corpus.manifest import write_manifest
 from phoneloop.corpus.read import find_audio, read_corpus
 from phoneloop.corpus.utterance import Source, Utterance
@@ -116,7 +117,7 @@ def test_a_written_manifest_reads_back(tmp_path_factory, utterances):
     path = tmp_path_factory.mktemp("manifest") / "manifest.tsv"
     write_manifest(path, utterances)
     found = read_corpus(path.parent)
-    assert found == utterances
+    assert found == unify_labels(utterances)
     assert found[0].other == {"x": "1"}
     assert "dialect" not in path.read_text()
 
@@ -134,3 +135,40 @@ def test_find_audio_keeps_paths_as_given(tmp_path, monkeypatch):
         *("./call.sph", "./call.sph", "../call 2.wav"),
     ]
     assert found[-1].source.path == f"{tmp_path}/call 2.wav"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "file_name,lang,speaker_id,transcription,subset",
+        "File Name,Language Code,Speaker ID,Transcript,Set",
+        "audio_filepath,locale,client_id,sentence,partition",
+        "wav,lang_id,spk,text,split",
+        "Audio file,Language:,SpeakerID,raw-text,Data split",
+        "filename,language_name,Speaker No.,Text,Train/Test",
+    ],
+)
+def test_other_names_for_columns(tmp_path, header):
+    (found,) = manifest(tmp_path, f"Field trip\n{header}\na.wav,de,Anna,ja,test\n")
+    source = Source(f"{tmp_path}/a.wav")
+    assert found == Utterance("a.wav", source, "de", "Anna", text="ja", split="test")
+
+
+def test_a_columns_own_name_wins_and_lookalikes_are_left_alone(tmp_path):
+    (found,) = manifest(tmp_path, "id,path,speaker_id,speaker,set\n7,a.wav,1,Anna,B\n")
+    assert (found.id, found.speaker, found.split) == ("a.wav", "Anna", "")
+    assert found.other == {"id": "7", "speaker_id": "1", "set": "B"}
+    assert manifest(tmp_path, "utt_id,lang\n7,de\n", need_audio=False)[0].id == "7"
+
+
+def test_two_columns_of_speakers_must_agree(tmp_path):
+    text = "path,speaker_name,speaker_id\na.wav,Anna,1\nb.wav,Bert,2\n"
+    assert [utterance.speaker for utterance in manifest(tmp_path, text)] == ["1", "2"]
+    with pytest.raises(PhoneloopError, match="'speaker_id' or in 'speaker_name'"):
+        manifest(tmp_path, text + "c.wav,Anna,3\n")
+
+
+@pytest.mark.parametrize("last", ["Total,,4.5", "TOTAL:,2 files,1:05", ",Sum,4", "Total", "```"])
+def test_a_total_is_no_utterance(tmp_path, last):
+    found = manifest(tmp_path, f"text,path,end\ntotal,1.wav,2\nsum,total.wav,2.5\n{last}\n")
+    assert [utterance.text for utterance in found] == ["total", "sum"]

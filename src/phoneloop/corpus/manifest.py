@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
+from phoneloop.corpus.columns import SYNONYMS, rename_columns
 from phoneloop.corpus.layouts import (
     SPLITS,
     Entries,
@@ -29,6 +31,7 @@ LABELS = (
     "nominal_duration",
 )
 COLUMNS = ("utterance", "path", "start", "end", "channel", "command", *LABELS)
+KNOWN = tuple(dict.fromkeys(chain(COLUMNS, *SYNONYMS.values())))
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -38,14 +41,20 @@ def matches(path: Path) -> bool:
 
 def read(path: Path, options: Options) -> Entries:
     faults: list[str] = []
-    table = read_table(_inside(path) or path, COLUMNS, faults)
+    table = read_table(_inside(path) or path, KNOWN, faults)
+    yield from faults
+    yield from read_rows(table, options)
+
+
+def read_rows(table: Table, options: Options) -> Entries:
+    """The utterances in a table that was read with the `KNOWN` columns."""
+    table = rename_columns(table.without_totals())
     if "path" not in table.header and (options.need_audio or "utterance" not in table.header):
         wanted = "`path`" if options.need_audio else "`utterance` or `path`"
         raise PhoneloopError(
             f"{table.path}: no {wanted} column among {', '.join(table.header)[:200]!r}; "
             "name the columns in the table's first row"
         )
-    yield from faults
     rows = _Rows(table, options)
     for origin, record in table.records():
         try:
@@ -90,8 +99,7 @@ class _Rows:
         self.others = [name for name in table.header if name and name not in COLUMNS]
         self.channels = set()  # the numbers in use, which show where counting starts
         if "channel" in table.header:
-            column = table.header.index("channel")
-            self.channels = {int(c) for row in table.rows if (c := row.cells[column]).isdecimal()}
+            self.channels = {int(cell) for cell in table.column("channel") if cell.isdecimal()}
 
     def utterance(self, origin: str, record: dict[str, str]) -> Utterance:
         given, name = record.get("path", ""), record.get("utterance", "")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from phoneloop.corpus import manifest
+from phoneloop.corpus.labels import unify_labels
 from phoneloop.corpus.layouts import (
     Options,
     absolute,
@@ -60,7 +61,7 @@ def scan_corpus(
             utterances += sides(entry)
     if not utterances and not faults:
         raise PhoneloopError(f"{path}: holds no utterances; give a manifest or a folder of audio")
-    return utterances, faults
+    return unify_labels(utterances), faults
 
 
 def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[Utterance]:
