@@ -9,6 +9,7 @@ from corpus.sounds import encode, film, speech, words, write, write_sphere, writ
 from phoneloop.cli import main
 from phoneloop.corpus import audio
 from phoneloop.corpus.check import check_corpora
+from phoneloop.corpus.memory import Memory
 from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.utterance import Source, Utterance
 
@@ -99,16 +100,17 @@ def test_one_recording_in_two_folds(tmp_path, other, errors):
     assert len(check_corpora([first, second], {}).errors) == errors
 
 
-def test_files_that_differ_in_one_sample_or_are_silent_are_no_leak(tmp_path):
-    samples = speech(2)
-    for name, content in {"a": samples, "b": np.append(samples[:-1], 77), "c": 0 * samples}.items():
+def test_steady_sounds_leak_only_as_the_same_bytes_and_silence_never(tmp_path):
+    hiss = np.random.default_rng(0).integers(-900, 900, 16000)
+    for name, content in {"a": hiss, "b": hiss // 2, "c": 0 * hiss, "d": hiss}.items():
         write_wav(tmp_path / f"{name}.wav", content)
-    a, b, c = read_corpus(tmp_path)
+    a, b, c, d = read_corpus(tmp_path)
     assert check_corpora([a, c], {"test": [b, c]}).errors == []
+    assert len(check_corpora([a], {"test": [d]}).errors) == 1
 
 
 def test_known_headers_are_not_read_again(tmp_path):
-    utterances, known = corpus(tmp_path), {"headers": {}, "digests": {}}
+    utterances, known = corpus(tmp_path), {"memory": Memory()}
     first = check_corpora(utterances, {}, **known)
     for utterance in utterances:
         write(tmp_path / utterance.id, b"spoilt")

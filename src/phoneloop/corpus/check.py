@@ -1,7 +1,7 @@
 """Every fault in a run's data, found in one pass before any work starts."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal
@@ -9,13 +9,14 @@ from typing import Literal
 from tqdm import tqdm
 
 from phoneloop.corpus import audio, leaks
+from phoneloop.corpus.copies import Copies, find_copies
 from phoneloop.corpus.folds import fold_faults, split_long, to_split
+from phoneloop.corpus.memory import Memory
 from phoneloop.corpus.read import duplicate_ids
 from phoneloop.corpus.utterance import Source, Utterance, by_language
 from phoneloop.errors import AudioError
 
 Decode = Callable[[Source], Iterable[object]]  # raises AudioError for audio that is of no use
-Headers = MutableMapping[str, audio.Header]
 
 SHORTEST = 0.1  # seconds; the front end may refuse longer audio too, once silence is removed
 ESTIMATED = (".mp3", ".mp2", ".aac")  # their headers may only estimate their length
@@ -27,12 +28,14 @@ class Findings:
     unusable: dict[Source, str] = field(default_factory=dict)  # a run leaves these out
     seconds: dict[Source, float] = field(default_factory=dict)  # of the usable sources
     warnings: list[str] = field(default_factory=list)  # these may be harmless
+    copies: dict[Source, Source] = field(default_factory=dict)  # these must share a fold
 
     def add(self, other: "Findings") -> None:
         self.errors += other.errors
         self.unusable |= other.unusable
         self.seconds |= other.seconds
         self.warnings += other.warnings
+        self.copies |= other.copies
 
 
 def check_corpora(
@@ -42,20 +45,18 @@ def check_corpora(
     need: tuple[str, ...] = (),
     open_set: bool = False,
     deep: Decode | Literal[False] | None = False,
-    headers: Headers | None = None,
-    digests: MutableMapping[str, str] | None = None,
+    memory: Memory | None = None,
 ) -> Findings:
     """Check training data and named test sets, each of whose rows `need` these labels.
 
-    `deep` is a function that decodes all of a source. `headers` and `digests` hold what is known
-    of each path, and are added to. The caller drops the entries of files that have changed.
+    `deep` is a function that decodes all of a source. `memory` is added to.
     """
-    findings = Findings()
+    findings, memory = Findings(), memory or Memory()
     for corpus in (training, *tests.values()):
         findings.errors += chain(duplicate_ids(corpus), _missing_labels(corpus, need))
     everything = [*training, *chain(*tests.values())]
-    _check_audio(everything, to_split(training), deep, {} if headers is None else headers, findings)
-    _check_leaks(training, tests, {} if digests is None else digests, findings)
+    _check_audio(everything, to_split(training), deep, memory, findings)
+    _check_leaks(training, tests, memory, findings)
     if "language" in need and training:
         findings.errors += _language_faults(training, tests, open_set, findings)
     findings.errors = list(dict.fromkeys(findings.errors))
@@ -113,14 +114,14 @@ def _check_audio(
     utterances: Sequence[Utterance],
     to_cut: Iterable[Utterance],
     deep: Decode | Literal[False] | None,
-    headers: Headers,
+    memory: Memory,
     findings: Findings,
 ) -> None:
     # A file's segments come together and in order, so that it is unpacked only once.
     origins = {utterance.source: utterance.origin for utterance in utterances}
     sources = sorted(origins, key=lambda s: (s.path, s.command or "", s.start or 0))
     counted, cut = set(), {u.source for u in to_cut if u.source.path.lower().endswith(ESTIMATED)}
-    decoded = set()
+    decoded, headers = set(), memory.headers
     for source in tqdm(sources, "Checking", unit=" utterances", delay=2, leave=False, disable=None):
         key = source.command or source.path
         try:
@@ -144,6 +145,7 @@ def _check_audio(
                 )
             if deep:
                 deque(deep(source), maxlen=0)
+            memory.fingerprint(source)  # now, while the file is unpacked
             findings.seconds[source] = seconds
         except AudioError as error:
             findings.unusable[source] = str(error)
@@ -152,7 +154,7 @@ def _check_audio(
 def _check_leaks(
     training: Sequence[Utterance],
     tests: Mapping[str, Sequence[Utterance]],
-    digests: MutableMapping[str, str],
+    memory: Memory,
     findings: Findings,
 ) -> None:
     folds: dict[str, list[Utterance]] = {}
@@ -162,23 +164,23 @@ def _check_leaks(
     contests += (
         {"training": training, f"test set {n!r}": test} for n, test in tests.items() if test
     )
-    copies = leaks.find_copies((s.path for s in findings.seconds if not s.command), digests)
+    findings.copies = find_copies(findings.seconds, memory)
     for sides in contests:
-        findings.add(find_leaks(sides, findings, copies))
-    if not folds:
-        paths = {utterance.source.path for utterance in training}
-        findings.warnings += (
-            f"{path}: a copy of {first}, which may fall in another fold; remove one of them"
-            for path, first in copies.items()
-            if path != first and {path, first} <= paths
-        )
+        findings.add(find_leaks(sides, findings.seconds, findings.copies, memory))
+    for corpus in (training, *tests.values()):
+        contradictory, harmless = leaks.repeated_recordings(corpus, findings.copies)
+        findings.errors += contradictory
+        findings.warnings += harmless
 
 
-def find_leaks(sides: leaks.Sides, checked: Findings, copies: Mapping[str, str]) -> Findings:
-    """The speakers and recordings on more than one side, of audio that has been checked."""
+def find_leaks(
+    sides: leaks.Sides, usable: Container[Source], copies: Copies, memory: Memory
+) -> Findings:
+    """The speakers and recordings that are on more than one side."""
     sure, unsure = leaks.shared_speakers(sides)
-    usable = {side: [u for u in own if u.source in checked.seconds] for side, own in sides.items()}
-    return Findings(errors=[*sure, *leaks.shared_recordings(usable, copies)], warnings=unsure)
+    audible = {side: [u for u in own if u.source in usable] for side, own in sides.items()}
+    recordings = leaks.shared_recordings(audible, copies, memory.digests)
+    return Findings(errors=[*sure, *recordings], warnings=unsure)
 
 
 def _language_faults(
@@ -196,7 +198,7 @@ def _language_faults(
             f"{known[language][0].origin}: too little data for language {language!r}: "
             "none of its audio is usable; add recordings, or remove it"
         )
-    yield from fold_faults(split_long(usable, findings.seconds))
+    yield from fold_faults(split_long(usable, findings.seconds), copies=findings.copies)
     for name, test in tests.items():
         for language, own in by_language(test).items():
             if known and language and language not in known and not open_set:

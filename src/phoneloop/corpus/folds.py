@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from phoneloop.corpus.components import components
+from phoneloop.corpus.copies import Copies, overlaps
 from phoneloop.corpus.read import refuse
 from phoneloop.corpus.speakers import listing, scopes
 from phoneloop.corpus.utterance import Source, Utterance, by_language, derived_id
@@ -16,7 +17,6 @@ MIN_FOLDS = 3  # one to test, one to calibrate, one to train
 SHORTEST_STRETCH, LONGEST_STRETCH = 10, 30  # seconds
 
 Group = tuple[str, ...]  # names the utterances that stay together
-Copies = Mapping[Source, Source]  # for each source that sounds the same as another, the first
 
 
 class Folds(NamedTuple):
@@ -105,8 +105,8 @@ def _assign(utterances: Sequence[Utterance], count: int, copies: Copies) -> tupl
 
 def _ties(utterance: Utterance, copies: Copies) -> Iterator[Hashable]:
     """What binds it to the fold of any other utterance that has the same."""
-    yield copies.get(utterance.source, utterance.source)
-    yield _recording(utterance)
+    for source in {utterance.source, copies.get(utterance.source, utterance.source)}:
+        yield "recording", source.path, source.command
     if utterance.speaker:
         yield from ((utterance.speaker, scope) for scope in scopes(utterance))
 
@@ -134,11 +134,15 @@ def _join_copies(
     groups: Mapping[Group, list[Utterance]], copies: Copies
 ) -> dict[Group, list[Utterance]]:
     """Groups that hold the same speech become one."""
-    holders = defaultdict(list)
-    for name, members in groups.items():
-        for utterance in members:
-            holders[copies.get(utterance.source, utterance.source)].append(name)
-    first = components(pair for names in holders.values() for pair in pairwise(names))
+    rows = Counter(u.source for members in groups.values() for u in members)
+    repeated = [
+        (name, u)
+        for name, members in groups.items()
+        for u in members
+        if u.source in copies or rows[u.source] > 1
+    ]
+    pairs = overlaps([u for _, u in repeated], copies)
+    first = components((repeated[i][0], repeated[j][0]) for i, j in pairs)
     joined: dict[Group, list[Utterance]] = defaultdict(list)
     for name, members in groups.items():
         joined[first.get(name, name)] += members

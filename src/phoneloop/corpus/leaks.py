@@ -1,32 +1,17 @@
 """Speakers and recordings that are on both sides of a test."""
 
-import hashlib
-import math
-import os
-from collections import defaultdict
-from collections.abc import (
-    Callable,
-    Hashable,
-    Iterable,
-    Iterator,
-    Mapping,
-    MutableMapping,
-    Sequence,
-)
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from phoneloop.corpus import audio
+from phoneloop.corpus.copies import Copies, identical_files, overlaps
 from phoneloop.corpus.speakers import scopes
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError
-from phoneloop.files import file_digest
 
 Sides = Mapping[str, Sequence[Utterance]]  # by a name for messages, such as "fold 2"
-
-TOUCH = 0.05  # seconds that neighbouring segments may share
-EXCERPT = 4096  # bytes
 
 
 def shared_speakers(sides: Sides) -> tuple[list[str], list[str]]:
@@ -50,59 +35,46 @@ def shared_speakers(sides: Sides) -> tuple[list[str], list[str]]:
     return list(sure.values()), [message for name, message in unsure.items() if name not in sure]
 
 
-def find_copies(paths: Iterable[str], digests: MutableMapping[str, str]) -> dict[str, str]:
-    """For each file that has the same bytes as another, the first of them.
-
-    Only files of one size are opened, and only those that agree on an excerpt are read whole.
-    """
-
-    def excerpt(path: str) -> str:
-        if path not in digests:
-            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-                file.seek(max(os.fstat(file.fileno()).st_size - EXCERPT, 0) // 2)
-                digests[path] = hashlib.sha1(file.read(EXCERPT)).hexdigest()
-        return digests[path]
-
-    groups = [sorted(set(paths))]
-    for key in (os.path.getsize, excerpt, file_digest):
-        groups = [alike for group in groups for alike in _alike(group, key)]
-    return {path: group[0] for group in groups for path in group}
-
-
-def _alike(paths: list[str], key: Callable[[str], Hashable]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for path in paths:
-        with suppress(OSError):  # it is reported when its audio is wanted
-            groups[key(path)].append(path)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def shared_recordings(sides: Sides, copies: Mapping[str, str]) -> Iterator[str]:
+def shared_recordings(sides: Sides, copies: Copies, digests: Mapping[str, str]) -> Iterator[str]:
     """A message for each utterance whose speech is on another side too."""
-    recordings = defaultdict(list)
-    for side, utterances in sides.items():
-        for utterance in utterances:
-            source = utterance.source
-            recordings[copies.get(source.path, source.path), source.command].append(
-                (side, utterance)
+    utterances = [u for own in sides.values() for u in own]
+    side_of = [side for side, own in sides.items() for _ in own]
+    if len(set(side_of)) < 2:
+        return
+    # Steady sounds have no fingerprint, so their copies are found only by their bytes.
+    sources = {u.source for u in utterances if u.source not in copies and not u.source.command}
+    files = identical_files((source.path for source in sources), digests)
+    alike = {s: s._replace(path=files[s.path]) for s in sources if s.path in files}
+    for i, j in overlaps(utterances, {**alike, **copies}):
+        source, other = utterances[i].source, utterances[j].source
+        if side_of[i] != side_of[j] and _has_sound(source):
+            yield (
+                f"{utterances[i].origin}: an identical recording is in both {side_of[i]} "
+                f"({audio.describe(source)}) and {side_of[j]} ({audio.describe(other)}); "
+                "remove one of them"
             )
-    for uses in recordings.values():
-        playing: list[tuple[str, Utterance]] = []
-        for side, utterance in sorted(uses, key=lambda use: use[1].source.start or 0):
-            source = utterance.source
-            now = (source.start or 0) + TOUCH
-            playing = [use for use in playing if (use[1].source.end or math.inf) > now]
-            for other_side, other in playing:
-                channels = {source.channel, other.source.channel}
-                if other_side != side and (len(channels) == 1 or None in channels):
-                    if _has_sound(source):
-                        yield (
-                            f"{utterance.origin}: an identical recording is in both {side} "
-                            f"({audio.describe(source)}) and {other_side} "
-                            f"({audio.describe(other.source)}); remove one of them"
-                        )
-                    break
-            playing.append((side, utterance))
+
+
+def repeated_recordings(
+    utterances: Sequence[Utterance], copies: Copies
+) -> tuple[list[str], list[str]]:
+    """Messages for the copies within one set: those in two languages, and the others."""
+    copied = [u for u in utterances if u.source in copies]
+    contradictory, harmless = [], []
+    for i, j in overlaps(copied, copies):
+        one, other = copied[i], copied[j]
+        if one.source.path == other.source.path:
+            continue
+        copy, original = audio.describe(one.source), audio.describe(other.source)
+        fact = f"{one.origin}: {copy} is a copy of {original}"
+        if one.language and other.language and one.language != other.language:
+            contradictory.append(
+                f"{fact}, but their languages are {one.language!r} and {other.language!r}; "
+                "remove the wrong one"
+            )
+        elif one.fold == other.fold:
+            harmless.append(f"{fact}; they stay on one side, but count twice, so remove one")
+    return contradictory, harmless
 
 
 def _has_sound(source: Source) -> bool:

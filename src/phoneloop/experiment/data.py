@@ -27,6 +27,7 @@ class Item(NamedTuple):
     seconds: float
     fault: str  # why it is left out, if it is
     group: str  # items of a group are adapted together
+    sha256: str  # of its whole file; empty if that cannot be read, or a dry run has not read it
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Data:
         """All that a back end may know: no test label is in it."""
         rows = [
             [u.fold, u.language, u.dialect, u.speaker, u.id, key]
-            for u, key, _, fault, _ in self.training
+            for u, key, _, fault, *_ in self.training
             if not fault
         ]
         tested = {item.key for name, items in self.tests.items() for item in items if name != FOLDS}
@@ -102,8 +103,9 @@ def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
     if not inspector.errors:
         usable = [u for u in training if u.source not in inspector.unusable]
         usable = inspector.divided(usable, split_long(usable, inspector.seconds))
-        folds = assign_folds(usable)
-        data.notes += [folds.note] * bool(folds.note and cross_validate)
+        folds = assign_folds(usable, copies=inspector.copies)
+        if folds.note and cross_validate:
+            data.notes.append(folds.note)
         unusable = [u for u in training if u.source in inspector.unusable]
         training = [replace(u, fold=folds.of[u.id]) for u in usable] + unusable
     if len({u.fold for u in training}) > MOST_FOLDS:
@@ -181,7 +183,8 @@ def items_of(
             group = groups[speaker_of(u)] if per_speaker else keys[u.source]
             key = digest(keys[u.source], group) if per_speaker else keys[u.source]
             fault = inspector.unusable.get(u.source, "")
-            yield Item(u, key, inspector.seconds.get(u.source, 0.0), fault, group)
+            seconds = inspector.seconds.get(u.source, 0.0)
+            yield Item(u, key, seconds, fault, group, inspector.sha256(u.source.path))
 
     return list(items())
 
