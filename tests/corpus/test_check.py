@@ -73,9 +73,22 @@ def test_all_planted_faults_in_one_pass(tmp_path):
 
 def test_an_open_set_run_may_test_other_languages(tmp_path):
     training = corpus(tmp_path / "a")
-    tests = {"b": [replace(u, language="th") for u in corpus(tmp_path / "b", ["Di"], 50)]}
+    tests = {
+        "b": [
+            replace(u, language=u.language.replace("fr", "th"))
+            for u in corpus(tmp_path / "b", ["Di"], 50)
+        ]
+    }
     assert len(check_corpora(training, tests, need=("language",)).errors) == 1
     assert check_corpora(training, tests, need=("language",), open_set=True).errors == []
+    strangers = {"b": tests["b"][1:]}
+    assert len(check_corpora(training, strangers, need=("language",), open_set=True).errors) == 1
+
+
+def test_too_many_folds_for_a_run(tmp_path):
+    folds = (f"{u.id},{u.language},{i}" for i, u in enumerate(corpus(tmp_path, "abcdefghijk")))
+    path = write(tmp_path / "list.csv", "\n".join(["path,language,fold", *folds]))
+    assert "over 20 folds" in check(path).stderr
 
 
 @pytest.mark.parametrize(

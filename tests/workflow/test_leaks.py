@@ -69,3 +69,42 @@ def test_given_folds_count_beside_a_corpus_without_any(tmp_path, train):
     result = command(tmp_path, "check", train=[train, three_folds])
     assert result.exit_code == 0
     assert [row["utterances"] for row in rows(result.stdout)] == ["8", "8"]
+
+
+@pytest.mark.parametrize(
+    ("lexicon", "cause"),
+    [
+        ("other ʌ ð ə\n", "Most words have no pronunciation"),
+        ("a ə\nword\n", "has no phones"),
+        ("a ə\nword " + " ".join(f"p{i}" for i in range(999)), "The limit is"),
+    ],
+)
+def test_check_finds_a_lexicon_that_training_would_refuse(tmp_path, train, lexicon, cause):
+    (tmp_path / "words.txt").write_text(lexicon)
+    result = command(
+        tmp_path, "check", new_recognizers={"a": {"data": train, "lexicon": "words.txt"}}
+    )
+    assert result.exit_code == 1 and cause in result.stderr
+
+
+def test_check_finds_a_language_without_a_voice(tmp_path):
+    data = make_corpus(tmp_path / "data", NAMES, 0, language=lambda _: "tusom")
+    assert "no voice" in command(tmp_path, "check", new_recognizers={"a": {"data": data}}).stderr
+
+
+def test_check_finds_a_faulty_correspondence(tmp_path, train):
+    (tmp_path / "pairs.tsv").write_text("target\tsource\na\tb\n")
+    section = {"recognizers": {"de": "multi", "en": "en"}, "correspondence": "pairs.tsv"}
+    test = make_corpus(tmp_path / "unseen", ["Fay", "Gus"], 20)
+    result = command(tmp_path, "check", train=train, test=test, non_native=section)
+    assert "pairs.tsv has no column" in result.stderr
+
+
+def test_a_list_in_json_is_no_configuration(tmp_path):
+    (tmp_path / "cuts.json").write_text(" [\n]")
+    (tmp_path / "record.json").write_text('{"trian": "x"}')
+    cuts, record = (
+        CliRunner().invoke(main, ["check", str(tmp_path / name)]).stderr
+        for name in ("cuts.json", "record.json")
+    )
+    assert "setting" not in cuts and "Did you mean train?" in record

@@ -10,7 +10,7 @@ from phoneloop.cli import options
 
 @click.command()
 @click.argument("given", metavar="DATA_OR_CONFIG", type=options.PATH)
-@click.option("--deep", is_flag=True, help="Decode all the audio, and find silent files.")
+@click.option("--deep", is_flag=True, help="Decode all the audio, and find silent or cut files.")
 @options.allow_commands
 def check(given: Path, deep: bool, allow_commands: bool) -> None:
     """Report every problem in one pass, and hours and speakers a language."""
@@ -24,11 +24,14 @@ def check(given: Path, deep: bool, allow_commands: bool) -> None:
         from phoneloop.features.settings import FrontEnd
 
         decode = partial(extract, settings=FrontEnd())
-    if given.suffix.lower() in (".yaml", ".yml", ".json"):
+    if _is_config(given):
         from phoneloop.experiment.config_file import read_config
         from phoneloop.experiment.plan import check_experiment
+        from phoneloop.experiment.preflight import job_faults
 
-        sets, findings = check_experiment(read_config(given), decode)
+        config = read_config(given)
+        sets, findings = check_experiment(config, decode)
+        findings.errors += job_faults(config, sets)
         rows = ((name, *row) for name, own in sets.items() for row in summarize(own, findings))
         click.echo(format_table(("set", *SUMMARY), rows), nl=False)
     else:
@@ -42,3 +45,13 @@ def check(given: Path, deep: bool, allow_commands: bool) -> None:
     click.echo("\n".join([*problems, f"{len(problems) or 'No'} problem(s) in {given}"]), err=True)
     if problems:
         raise SystemExit(1)
+
+
+def _is_config(path: Path) -> bool:
+    """A run's record is a JSON object. A Lhotse manifest is a list."""
+    if not path.is_file():
+        return False
+    if path.suffix.lower() == ".json":
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return not file.read(1000).lstrip().startswith("[")
+    return path.suffix.lower() in (".yaml", ".yml")

@@ -19,6 +19,8 @@ from phoneloop.errors import AudioError
 Decode = Callable[[Source], Iterable[object]]  # raises AudioError for audio that is of no use
 
 SHORTEST = 0.1  # seconds; the front end may refuse longer audio too, once silence is removed
+MOST_FOLDS = 20  # calibration trains a model for each pair of them
+MOST_LANGUAGES = 500
 ESTIMATED = (".mp3", ".mp2", ".aac")  # their headers may only estimate their length
 
 
@@ -193,6 +195,10 @@ def _language_faults(
     usable = [u for u in training if u.language and u.source not in findings.unusable]
     if len(known) == 1:
         yield f"{training[0].origin}: the only language is {next(iter(known))!r}; add another"
+    if len(known) > MOST_LANGUAGES:
+        yield f"{training[0].origin}: there are over {MOST_LANGUAGES} languages; check the labels"
+    if len({u.fold for u in training} - {""}) > MOST_FOLDS:
+        yield f"{training[0].origin}: there are over {MOST_FOLDS} folds; merge some"
     for language in sorted(known.keys() - {utterance.language for utterance in usable}):
         yield (
             f"{known[language][0].origin}: too little data for language {language!r}: "
@@ -200,6 +206,11 @@ def _language_faults(
         )
     yield from fold_faults(split_long(usable, findings.seconds), copies=findings.copies)
     for name, test in tests.items():
+        if open_set and test and not any(u.language in known for u in test):
+            yield (
+                f"{test[0].origin}: no language of test set {name!r} is in training, which has "
+                f"{', '.join(known)}; correct the labels, or leave the set out"
+            )
         for language, own in by_language(test).items():
             if known and language and language not in known and not open_set:
                 yield (

@@ -17,8 +17,6 @@ from phoneloop.files import digest
 from phoneloop.model.folder import read_model
 
 FOLDS = "folds"
-MOST_FOLDS = 20  # calibration trains a model for each pair of them
-MOST_LANGUAGES = 500
 
 
 class Item(NamedTuple):
@@ -108,14 +106,6 @@ def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
             data.notes.append(folds.note)
         unusable = [u for u in training if u.source in inspector.unusable]
         training = [replace(u, fold=folds.of[u.id]) for u in usable] + unusable
-    if len({u.fold for u in training}) > MOST_FOLDS:
-        inspector.errors.append(
-            f"{training[0].origin}: there are over {MOST_FOLDS} folds; merge some"
-        )
-    if len({u.language for u in training}) > MOST_LANGUAGES:
-        inspector.errors.append(
-            f"{training[0].origin}: there are over {MOST_LANGUAGES} languages; check the labels"
-        )
     per_speaker = config.adaptation.per == "speaker"
     data.training = items_of(training, inspector, per_speaker)
     data.tests = {FOLDS: data.training} if cross_validate else {}

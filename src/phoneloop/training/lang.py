@@ -15,13 +15,18 @@ STATES = 3
 SILENCE_PROBABILITY = 0.5  # before, between and after words
 
 
-def write_lang(folder: Path, words: Sequence[Pronunciations], dimension: int, model: Path) -> None:
-    """Word i of `words` has the id i + 1. A word with no pronunciation is garbage."""
-    words = [variants or ((GARBAGE,),) for variants in words]
+def phone_ids(words: Sequence[Pronunciations]) -> dict[str, int]:
     used = {phone for variants in words for variant in variants for phone in variant}
     ids = {phone: i for i, phone in enumerate(["<eps>", SILENCE, *sorted(used - {SILENCE})])}
     if len(ids) > MOST_PHONES:
         raise PhoneloopError(f"The lexicon has {len(ids)} phones. The limit is {MOST_PHONES}.")
+    return ids
+
+
+def write_lang(folder: Path, words: Sequence[Pronunciations], dimension: int, model: Path) -> None:
+    """Word i of `words` has the id i + 1. A word with no pronunciation is garbage."""
+    words = [variants or ((GARBAGE,),) for variants in words]
+    ids = phone_ids(words)
     write_text(folder / PHONES, "".join(f"{phone} {i}\n" for phone, i in ids.items()))
     lexicon = programs.run("fstcompile", stdin=_lexicon(words, ids).encode()).stdout
     lexicon = programs.run("fstarcsort", "--sort_type=olabel", stdin=lexicon).stdout
