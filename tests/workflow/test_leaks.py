@@ -108,3 +108,13 @@ def test_a_list_in_json_is_no_configuration(tmp_path):
         for name in ("cuts.json", "record.json")
     )
     assert "setting" not in cuts and "Did you mean train?" in record
+
+
+def test_spellings_are_unified_across_corpora(tmp_path):
+    train = make_corpus(tmp_path / "labelled", ["Zoé", *NAMES], 0)
+    test = make_corpus(tmp_path / "unseen", ["ZOE\u0301"], 20)
+    assert "is in both" in command(tmp_path, "check", train=train, test=test).stderr
+    test = make_corpus(tmp_path / "unseen", "fghijkl", 20, language=lambda _: "DE")
+    result = command(tmp_path, "check", train=train, test=test)
+    assert result.exit_code == 0
+    assert [row["language"] for row in rows(result.stdout)] == ["de", "en", "de"]

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoneloop.corpus.folds import assign_folds, split_long
+from phoneloop.corpus.labels import label_key, unify_labels
 from phoneloop.corpus.read import find_audio
 from phoneloop.corpus.speakers import Speaker, speaker_of
 from phoneloop.corpus.utterance import Source, Utterance
@@ -17,6 +19,8 @@ from phoneloop.files import digest
 from phoneloop.model.folder import read_model
 
 FOLDS = "folds"
+
+Corpora = Mapping[str, list[Utterance]]  # by path
 
 
 class Item(NamedTuple):
@@ -59,27 +63,28 @@ class Data:
 
 def load_data(config: Config, inspector: Inspector) -> Data:
     """The inspector keeps the faults. With any, there are no folds."""
-    data = Data()
+    data, corpora = Data(), _read_corpora(config, inspector)
     for name, new in config.new_recognizers.items():
-        utterances = read_all(new.data, config, inspector)
+        utterances = _gathered(new.data, corpora)
         training, tests = _by_split(utterances)
         inspector.check(training, tests, need=("text",))
         data.transcribed[name] = items_of(utterances, inspector)
     if config.train:
-        _load_languages(config, inspector, data)
+        _load_languages(config, corpora, inspector, data)
         _keep_recognizers_apart(config, inspector, data)
     if config.label:
         _, model = read_model(Path(config.label.model))
         per_speaker = "decoding" in model and model["decoding"]["adaptation"]["per"] == "speaker"
         given = config.label.data
-        utterances = _joined({path: find_audio([path], config.allow_commands) for path in given})
+        found = {path: find_audio([path], config.allow_commands) for path in given}
+        utterances = unify_labels(_joined(found))
         inspector.check([], {"archive": utterances})
         data.archive = items_of(utterances, inspector, per_speaker)
     return data
 
 
-def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
-    labelled = _chosen(read_all(config.train, config, inspector), config)
+def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data: Data) -> None:
+    labelled = _chosen(_gathered(config.train, corpora), config)
     if absent := sorted({*config.languages} - {u.language for u in labelled}):
         inspector.errors.append(f"languages: train has no {absent[0]!r}; correct or remove it")
     training, tests = _by_split(labelled)
@@ -89,7 +94,7 @@ def _load_languages(config: Config, inspector: Inspector, data: Data) -> None:
         )
     cross_validate = not tests or any(u.fold for u in training)
     for path in config.test:
-        utterances = _chosen(read_all([path], config, inspector), config)
+        utterances = _chosen(_gathered([path], corpora), config)
         name = _unused(_name(path), {FOLDS, "training", "archive", *tests})
         _, splits = _by_split(utterances)
         tests[name] = splits.get("test", utterances)
@@ -146,11 +151,30 @@ def _keep_recognizers_apart(config: Config, inspector: Inspector, data: Data) ->
             )
 
 
-def read_all(paths: Sequence[str], config: Config, inspector: Inspector) -> list[Utterance]:
-    corpora: dict[str, list[Utterance]] = {}
+def _read_corpora(config: Config, inspector: Inspector) -> Corpora:
+    """Each corpus once, with one spelling of each speaker and language across them all."""
+    recognizers = config.new_recognizers.values()
+    paths = [*(path for new in recognizers for path in new.data), *config.train, *config.test]
+    corpora = {path: inspector.read(path, config.allow_commands) for path in dict.fromkeys(paths)}
+    # The configuration's spelling of a language wins, and then training's. A test's never does.
+    training = unify_labels(u for path in config.train for u in corpora[path])
+    voiced = (language for new in recognizers for language in new.voices)
+    preferred = [*{u.language for u in training}, *voiced, *config.languages]
+    spelling = {label_key(language): language for language in preferred}
+    unified = unify_labels(chain(*corpora.values()))
+    names = {name: spelling.get(label_key(name), name) for name in {u.language for u in unified}}
+    respelt = (
+        u if names[u.language] == u.language else replace(u, language=names[u.language])
+        for u in unified
+    )
+    return {path: list(islice(respelt, len(own))) for path, own in corpora.items()}
+
+
+def _gathered(paths: Sequence[str], corpora: Corpora) -> list[Utterance]:
+    named: dict[str, list[Utterance]] = {}
     for path in paths:
-        corpora[_unused(_name(path), corpora)] = inspector.read(path, config.allow_commands)
-    return _joined(corpora)
+        named[_unused(_name(path), named)] = corpora[path]
+    return _joined(named)
 
 
 def _joined(corpora: Mapping[str, list[Utterance]]) -> list[Utterance]:
