@@ -5,7 +5,7 @@ import shlex
 import numpy as np
 import pytest
 from corpus.sounds import RATE, encode, speech, write, write_sphere, write_wav
-from praatio import textgrid
+from corpus.tiers import save_eaf, save_textgrid
 from pympi import Eaf
 
 from phoneloop.corpus import audio
@@ -46,14 +46,6 @@ def as_folders(folder):
     for (language, speaker, _), clip in zip(ROWS, CLIPS, strict=True):
         encode(folder / language / speaker / "1.flac", clip, "flac", 2 * RATE)
     return folder
-
-
-def save_textgrid(path, tiers):
-    grid = textgrid.Textgrid()
-    for name, intervals in tiers.items():
-        grid.addTier(textgrid.IntervalTier(name, intervals, 0, 6))
-    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
-    return path
 
 
 def as_textgrid(folder):
@@ -171,18 +163,6 @@ def test_splits_are_never_languages(tmp_path):
     for name in ("plain/ca/a.wav", "plain/val/a.wav"):
         write(tmp_path / name, b"")
     assert labels(tmp_path / "plain") == [("", "ca", ""), ("", "val", "")]
-
-
-def save_eaf(path, media, tiers):
-    eaf = Eaf()
-    for link in media:
-        eaf.add_linked_file(link, relpath=link, mimetype="audio/x-wav")
-    for tier, spans in tiers.items():
-        eaf.add_tier(tier)
-        for start in spans:
-            eaf.add_annotation(tier, 1000 * start, 1000 * start + 900, "word")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    eaf.to_file(str(path))
 
 
 def test_a_video_beside_the_annotated_sound_is_not_more_speech(tmp_path):

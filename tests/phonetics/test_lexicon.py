@@ -30,9 +30,19 @@ def say(lexicon, text):
         "\ufeffread\tr i d \r\n\r\nread\tr\xa0e d\r\ncafe\u0301\tk a f",
         "read 1 r i d\nread 0,25 r e d\ncafé 1e-05 k a f\n",
         "read 1.0 0.2 1.3 0.9 r i d\nread r e d\ncafé k a f\n",
+        "read\t0.99\t0.1\t1.0\t1\tr i d\nread\t1\t0.1\t1.0\t1.0\tr e d\ncafé\tk a f\n",
+        "read r i d\nread r e d\nread r e d\nread 0.5 r i d\ncafé 1 k a f\n",
         ";;; notes\n# more notes\nread  r i d\nread(2)  r e d # past\ncafé  k a f\n",
     ],
-    ids=["plain", "windows", "probabilities", "some silence probabilities", "cmudict"],
+    ids=[
+        "plain",
+        "windows",
+        "probabilities",
+        "some silence probabilities",
+        "mfa",
+        "a few",
+        "cmudict",
+    ],
 )
 def test_ways_to_save_one_lexicon(save, content):
     assert read_lexicon(save(content)) == {
@@ -51,7 +61,6 @@ def test_numbered_phones_are_no_probabilities(save):
         ("\n", ": the lexicon is empty"),
         ("a a\n\nb\n", ":3: 'b' has no phones"),
         ("a 1.0 a\nb 1.0\n", ":2: 'b' has no phones"),
-        ("a 1.0 a\nb 1.0 b\nc k\n", ":3: 'c' has no probability"),
         ("a a\né e\n".encode("latin-1"), ":2: this is not UTF-8"),
         ("a a\n".encode("utf-16-le"), ":1: .* control character"),
     ],
@@ -97,3 +106,13 @@ def test_longest_match_loses_no_character(save, text, entries):
     words = say(save("".join(f"{entry} x\n" for entry in entries)), text)
     assert "".join(word for word, _ in words) == text
     assert all(bool(phones) == (word in entries) for word, phones in words)
+
+
+def test_a_colon_that_marks_length(save):
+    lexicon = save("mota: m aː\nmota m a\nlu:pi l uː\nka k\nta t\n")
+    words = say(lexicon, "mota:, «lu:pi» (mota:). mota,lu:pi: ka:ta ka: ta")
+    assert [word for word, _ in words] == [
+        *("mota:", "lu:pi", "mota:", "mota", "lu:pi", "ka:ta", "ka", "ta")
+    ]
+    assert [word for word, phones in words if not phones] == ["ka:ta"]
+    assert say(save("ka k\nta t\n"), "ka:ta") == [("ka", ["k"]), ("ta", ["t"])]

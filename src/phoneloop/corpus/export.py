@@ -32,6 +32,8 @@ def write_kaldi(folder: StrPath, utterances: Sequence[Utterance], rate: int | No
     for label, name in LABEL_FILES.items():
         if any(getattr(utterance, label) for utterance in utterances):
             files[name] = {key: getattr(utterance, label) for key, utterance in rows.items()}
+    if any("." in utterance.language for utterance in utterances):
+        files.setdefault(LABEL_FILES["dialect"], {})  # or else the dot would start a dialect
 
     files["utt2spk"] = dict(keys)
     members = defaultdict(list)

@@ -5,27 +5,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from phoneloop.corpus import manifest
+from phoneloop.corpus.columns import SYNONYMS
 from phoneloop.corpus.labels import unify_labels
 from phoneloop.corpus.layouts import (
     Options,
     absolute,
-    annotations,
     common_voice,
+    fleurs,
     folders,
-    is_audio,
     kaldi,
     lhotse,
     librispeech,
     nist_key,
 )
+from phoneloop.corpus.layouts.media import is_audio
+from phoneloop.corpus.layouts.spans import is_annotation
 from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 
 # The first that matches reads the corpus. What none of them knows is taken for a table.
-LAYOUTS = (kaldi, lhotse, common_voice, librispeech, folders, nist_key)
-LIST_SUFFIXES = (".tsv", ".csv", ".scp", ".jsonl", ".jsonl.gz")
+LAYOUTS = (kaldi, lhotse, common_voice, fleurs, librispeech, folders, nist_key)
+LIST_SUFFIXES = (".tsv", ".csv", ".scp", ".jsonl", ".jsonl.gz", ".json", ".json.gz")
 SHOWN_FAULTS = 50
 
 
@@ -45,7 +47,10 @@ def scan_corpus(
     path: StrPath, allow_commands: bool = False, *, need_audio: bool = True
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances that can be read, and a message for each that cannot."""
-    path = Path(path)
+    return _scan(Path(path), Options(allow_commands, need_audio))
+
+
+def _scan(path: Path, options: Options) -> tuple[list[Utterance], list[str]]:
     if not path.exists():
         raise PhoneloopError(f"{path}: no such file or folder; check the path")
     if is_audio(path) and not path.is_dir():
@@ -54,7 +59,7 @@ def scan_corpus(
     layout = next((one for one in LAYOUTS if not has_manifest and one.matches(path)), manifest)
     utterances: list[Utterance] = []
     faults = []
-    for entry in layout.read(path, Options(allow_commands, need_audio)):
+    for entry in layout.read(path, options):
         if isinstance(entry, str):
             faults.append(entry)
         else:
@@ -73,7 +78,7 @@ def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[U
     for given in map(str, arguments):
         path = Path(given)
         if given and (path.is_dir() or (path.is_file() and _is_list(path))):
-            found, faults = scan_corpus(path, allow_commands)
+            found, faults = _scan(path, Options(allow_commands, need_labels=False))
             refuse(faults)
             utterances += (_as_given(utterance, given) for utterance in found)
         else:
@@ -83,10 +88,14 @@ def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[U
 
 
 def _is_list(path: Path) -> bool:
+    if is_annotation(path):
+        return True
     if path.suffix.lower() == ".txt":  # a spreadsheet's name for TSV, or somebody's notes
-        with path.open("rb") as file:
-            return b"path" in file.readline(1000).lower().split()
-    return path.name.lower().endswith(LIST_SUFFIXES) or annotations.is_annotation(path)
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return not {"path", *SYNONYMS["path"]}.isdisjoint(
+                file.readline(1000).lower().strip().split("\t")
+            )
+    return path.name.lower().endswith(LIST_SUFFIXES)
 
 
 def _as_given(utterance: Utterance, folder: str) -> Utterance:

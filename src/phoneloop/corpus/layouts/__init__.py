@@ -6,21 +6,15 @@ message in place of each one that is at fault, so that a single pass finds every
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.utterance import Utterance
 
 Entries = Iterator[Utterance | str]
 
-# What is taken for audio in a folder. A file that is named outright may have any name.
-AUDIO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in """3gp aac ac3 aif aifc aiff amr ape au avi caf flac gsm m4a m4b m4v mka mkv mov
-    mp2 mp3 mp4 mpeg mpg nist oga ogg ogv opus rf64 shn snd sph spx w64 wav wave webm wma wmv wv
-    wv1 wv2""".split()  # noqa: SIM905
-)
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "valid", "validation", "val"), "dev"),
@@ -31,10 +25,7 @@ SPLITS = {
 class Options(NamedTuple):
     allow_commands: bool = False
     need_audio: bool = True  # False for a key, of which only ids and labels count
-
-
-def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES
+    need_labels: bool = True  # False for audio that is only to be labelled or transcribed
 
 
 def absolute(path: str | Path, folder: str | Path = "") -> str:
@@ -57,6 +48,19 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
             yield from walk(folder / entry.name, above | {real})
         else:
             yield folder / entry.name
+
+
+def strays(path: Path, tables: Iterable[Path], layout: str) -> Iterator[str]:
+    """A message for each folder of recordings beside those that these tables describe."""
+    described = {table.relative_to(path).parts[:-1][:1] for table in tables}
+    if () in described:
+        return
+    for folder in sorted(path.glob("[!.]*/")):
+        if (folder.name,) not in described and any(map(is_audio, walk(folder))):
+            yield (
+                f"{folder}: its recordings are in no table of {layout}, as the others are; "
+                "move it out, and give it as a corpus of its own"
+            )
 
 
 def check_times(start: float | None, end: float | None) -> None:

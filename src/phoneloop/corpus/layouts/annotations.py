@@ -1,96 +1,73 @@
-"""Segments of long recordings, from Praat's TextGrid and ELAN's EAF files."""
+"""The utterances that an annotation's tiers mark in a long recording."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
-from urllib.parse import unquote
+from statistics import median
 
 from phoneloop.corpus.layouts import Entries, Options, absolute, check_times
+from phoneloop.corpus.layouts.spans import LANGUAGE, SPEAKER, TEXT, UNTRANSCRIBED, Link, Span
 from phoneloop.corpus.utterance import Utterance, derived_id
 
-# Tiers that are known by name. Any other holds speech, and is named after its speaker.
-LANGUAGE = re.compile(r"lang(uage)?s?|lg", re.IGNORECASE)
-SPEAKER = re.compile(r"speakers?|spk", re.IGNORECASE)
-TEXT = re.compile(
-    r"text|tx|trans(cript(ion)?)?s?|utt(erance)?s?|sentences?|phrases?|speech|segments?"
-    r"|ort(ho(graphy)?)?|ref|default|silences",
-    re.IGNORECASE,
-)
 WORDS = re.compile(r"words?", re.IGNORECASE)
+PHONES = re.compile(r"phon(e|eme|etic)?s?|mau", re.IGNORECASE)
 IGNORED = re.compile(
-    r"phones?|phonemes?|syllables?|notes?|comments?|gloss(es)?|translations?|ft|noise",
-    re.IGNORECASE,
+    r"syllables?|notes?|comments?|gloss(es)?|translations?|ft|noise", re.IGNORECASE
 )
-PAUSES = {"", "sil", "silent", "silence", "<sil>", "<p:>"}
-UNTRANSCRIBED = "<untranscribed>"
+LONGEST_PHONE = 0.16  # seconds: a tier whose median interval is shorter holds no utterances
 
 
-class Span(NamedTuple):
-    tier: str
-    participant: str
-    start: float
-    end: float
-    label: str
+def without_phones(spans: list[Span]) -> tuple[list[Span], str]:
+    """The spans of the tiers that are not phone by phone, and the phones between spaces."""
+    tiers = defaultdict(list)
+    for span in spans:
+        tiers[span.tier.strip(), span.participant].append(span)
+    named = [name for name, _ in tiers if PHONES.fullmatch(name)]
+    phones = [span for span in spans if span.tier.strip() in named[:1]]
+    times = {(span.start, span.end) for span in phones}
+    # Phones may also be a second transcript, with one interval for each utterance.
+    times -= {(span.start, span.end) for span in spans if TEXT.fullmatch(span.tier.strip())}
+
+    kept = []
+    for (name, _), own in tiers.items():
+        if name in named:
+            continue
+        if WORDS.fullmatch(name) or IGNORED.fullmatch(name):
+            kept += own
+        elif LANGUAGE.search(name) and 2 * sum((s.start, s.end) in times for s in own) > len(own):
+            continue  # each phone's language, as `transcribe` writes it
+        elif len(own) > 2 and median(span.end - span.start for span in own) < LONGEST_PHONE:
+            phones = phones or own
+        else:
+            kept += own
+    if phones and all(IGNORED.fullmatch(span.tier.strip()) for span in kept):
+        kept = []
+    in_order = sorted(phones, key=lambda span: span.start)
+    return kept, " ".join(s.label for s in in_order if s.label not in ("sp", UNTRANSCRIBED))
 
 
-def is_annotation(path: Path) -> bool:
-    return path.suffix.lower() in (".textgrid", ".eaf")
+def in_recording(spans: list[Span], links: list[Link], recording: Path) -> list[Span]:
+    """The spans with their times counted from the start of this recording."""
 
+    def likeness(link: Link) -> tuple[bool, bool]:
+        name = PureWindowsPath(link.path)
+        return name.name == recording.name, name.stem == recording.stem
 
-def read(path: Path) -> tuple[list[Span], list[str]]:
-    """The labelled spans, and the media that the file links to."""
-    try:
-        spans, linked = _elan(path) if path.suffix.lower() == ".eaf" else (_praat(path), [])
-    except Exception as error:  # both libraries let any error of their parsers through
-        raise ValueError(f"unreadable ({error}); save it again from Praat or ELAN") from error
-    spans = [span._replace(label=re.sub(r"[\r\n]+", " ", span.label).strip()) for span in spans]
-    return [span for span in spans if span.label.lower() not in PAUSES], linked
-
-
-def _praat(path: Path) -> list[Span]:
-    from praatio import textgrid
-
-    grid = textgrid.openTextgrid(
-        str(path), includeEmptyIntervals=False, reportingMode="silence", duplicateNamesMode="rename"
-    )
-    spans = []
-    for tier in grid.tiers:
-        if isinstance(tier, textgrid.IntervalTier):
-            participant, _, name = tier.name.rpartition(" - ")  # as forced aligners write it
-            spans += [Span(name, participant, *interval) for interval in tier.entries]
-    return spans
-
-
-def _elan(path: Path) -> tuple[list[Span], list[str]]:
-    from pympi import Eaf
-
-    eaf = Eaf(str(path), suppress_version_warning=True)
-    spans = []
-    for tier in eaf.get_tier_names():
-        about = eaf.get_parameters_for_tier(tier)
-        name, _, participant = tier.partition("@")
-        if about.get("PARENT_REF") and not any(
-            k.fullmatch(name) for k in (LANGUAGE, SPEAKER, TEXT)
-        ):
-            continue  # translations, glosses and the like
-        for start, end, label, *_ in eaf.get_annotation_data_for_tier(tier):
-            if start is not None and end is not None:
-                who = about.get("PARTICIPANT") or participant
-                # ELAN has no empty annotations between segments: one with no text is a segment.
-                spans.append(Span(name, who, start / 1000, end / 1000, label or UNTRANSCRIBED))
-    keys = ("RELATIVE_MEDIA_URL", "MEDIA_URL")
-    urls = [media[key] for key in keys for media in eaf.media_descriptors if media.get(key)]
-    urls.sort(key=lambda url: not url.lower().endswith(".wav"))  # sound before video
-    return spans, [unquote(url).removeprefix("file:").replace("///", "/") for url in urls]
+    origin = max(links, key=likeness).origin if links else 0
+    if not origin:
+        return spans
+    return [
+        s._replace(start=round(s.start + origin, 9), end=round(s.end + origin, 9)) for s in spans
+    ]
 
 
 def find_recording(
-    path: Path, linked: list[str], by_stem: Mapping[str, list[Path]], options: Options
+    path: Path, links: list[Link], by_stem: Mapping[str, list[Path]], options: Options
 ) -> Path:
     """The audio that an annotation links to, or else the audio that has its name."""
-    for link in linked:
+    for link, _ in links:
         name = PureWindowsPath(link).name
         for candidate in (path.parent / name, path.parent / link):
             if candidate.is_file():
@@ -105,15 +82,19 @@ def find_recording(
     return found[0] if found else path.with_suffix(".wav")
 
 
-def other_media(path: Path, linked: list[str], by_stem: Mapping[str, list[Path]]) -> list[Path]:
+def other_media(path: Path, links: list[Link], by_stem: Mapping[str, list[Path]]) -> list[Path]:
     """All that an annotation links to, such as the video beside its sound."""
+    linked = [link.path for link in links]
     names = [PureWindowsPath(link) for link in linked]
     places = {absolute(to, path.parent) for to in (*linked, *(name.name for name in names))}
     return [f for name in names for f in by_stem.get(name.stem, []) if absolute(f) in places]
 
 
-def segments(path: Path, spans: list[Span], whole: Utterance) -> Entries:
-    """An utterance for each span of speech, labelled by the spans that it lies in."""
+def segments(path: Path, spans: list[Span], whole: Utterance, is_session: bool) -> Entries:
+    """An utterance for each span of speech, labelled by the spans that it lies in.
+
+    If the whole recording's speaker is only a session, the tiers' participants come before it.
+    """
 
     def tiers(kind: re.Pattern[str]) -> list[Span]:
         return [span for span in spans if kind.fullmatch(span.tier.strip())]
@@ -146,6 +127,8 @@ def segments(path: Path, spans: list[Span], whole: Utterance) -> Entries:
             yield f"{origin}: {fault}"
             continue
         source = whole.source._replace(start=span.start, end=span.end)
+        if is_session:
+            speaker = speaker or span.participant
         spoken = speech and span.label not in (UNTRANSCRIBED, "sounding")
         yield replace(
             whole,

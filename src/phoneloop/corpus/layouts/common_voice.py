@@ -1,12 +1,16 @@
-"""Mozilla Common Voice: one locale, a folder of locales, or one table such as `test.tsv`."""
+"""Mozilla Common Voice: one locale, a folder of locales, or one table such as `test.tsv`.
+
+Scripted speech is in `clips/`, and spontaneous speech in `audios/`, beside `ss-corpus-LOCALE.tsv`.
+"""
 
 from pathlib import Path
 
-from phoneloop.corpus.layouts import Entries, Options, absolute
+from phoneloop.corpus.layouts import SPLITS, Entries, Options, absolute, strays
 from phoneloop.corpus.utterance import Source, Utterance
-from phoneloop.tables import read_table
+from phoneloop.tables import Table, read_table
 
-COLUMNS = ("client_id", "path", "sentence", "locale")
+COLUMNS = ("client_id", "path", "sentence", "locale", "audio_file", "transcription", "split")
+SPONTANEOUS = "ss-corpus-"
 TABLES = ("validated.tsv", "train.tsv", "dev.tsv", "test.tsv")
 
 
@@ -15,12 +19,20 @@ def matches(path: Path) -> bool:
 
 
 def read(path: Path, options: Options) -> Entries:
-    for file in _tables(path):
+    tables = _tables(path)
+    for file in tables:
         faults: list[str] = []
         folder = Path(absolute(file.parent))
-        clips = str(folder / "clips")
-        for origin, row in read_table(file, COLUMNS, faults).records():
-            clip = row.get("path", "")
+        table = read_table(file, COLUMNS, faults).without_totals()
+        is_spontaneous = "path" not in table.header
+        inner = "audios" if is_spontaneous else "clips"
+        clips = str(folder / inner)
+        locale = file.stem.partition(SPONTANEOUS)[2] or folder.name
+        split = file.stem if file != path and file.name in TABLES[1:] else ""
+        held_out = _held_out(table) if {"client_id", "split"} <= {*table.header} else {}
+        for origin, row in table.records():
+            speaker = row.get("client_id", "")
+            clip = row.get("path") or row.get("audio_file", "")
             if not clip:
                 yield f"{origin}: the row has no path; fill it in, or remove the row"
                 continue
@@ -29,24 +41,33 @@ def read(path: Path, options: Options) -> Entries:
             yield Utterance(
                 name,
                 Source(absolute(clip, clips)),
-                language=row.get("locale") or folder.name,
-                speaker=row.get("client_id", ""),
-                text=row.get("sentence", ""),
-                split=file.stem if file != path and file.name in TABLES[1:] else "",
-                given_path=f"{file.parent}/clips/{clip}",
+                language=row.get("locale") or locale,
+                speaker=speaker,
+                text=row.get("sentence") or row.get("transcription", ""),
+                split=SPLITS.get(row.get("split", "").lower()) or held_out.get(speaker, split),
+                given_path=f"{file.parent}/{inner}/{clip}",
                 origin=origin,
             )
         yield from faults
+    yield from strays(path, tables, "Common Voice")
+
+
+def _held_out(table: Table) -> dict[str, str]:
+    """The split of each dev and test speaker. Their clips in no split must not be trained on."""
+    splits = (SPLITS.get(cell.lower(), "") for cell in table.column("split"))
+    pairs = zip(table.column("client_id"), splits, strict=True)
+    return {speaker: split for speaker, split in pairs if speaker and split in ("dev", "test")}
 
 
 def _tables(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if path.suffix == ".tsv" and _is_table(path) else []
     tables = []
-    for locale in (path, *sorted(path.glob("*/")), *sorted(path.glob("cv-corpus*/*/"))):
+    for locale in (path, *sorted(path.glob("*/")), *sorted(path.glob("*-corpus*/*/"))):
         present = [locale / name for name in TABLES if _is_table(locale / name)]
         # The validated clips include the three splits.
         tables += present[:1] if locale / TABLES[0] in present else present
+        tables += filter(_is_table, sorted(locale.glob(f"{SPONTANEOUS}*.tsv")))
     return tables
 
 
@@ -55,4 +76,7 @@ def _is_table(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         header = file.readline(1000)
-    return b"client_id\t" in header and b"\tsentence" in header and b"language" not in header
+    if b"client_id\t" in header and b"\taudio_file" in header:
+        return b"\tprompt_id" in header or path.name.startswith(SPONTANEOUS)
+    is_scripted = all(name in header for name in (b"client_id\t", b"\tsentence", b"path"))
+    return is_scripted and b"lang" not in header and b"_path" not in header

@@ -1,65 +1,144 @@
 """A folder a language, with or without a folder a speaker, and with or without annotations."""
 
+import os
+import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from phoneloop.corpus.layouts import SPLITS, Entries, Options, absolute, annotations, is_audio, walk
-from phoneloop.corpus.utterance import Source, Utterance
+from phoneloop.corpus.layouts import Entries, Options, absolute, annotations, hugging_face, walk
+from phoneloop.corpus.layouts.levels import read_levels
+from phoneloop.corpus.layouts.media import is_audio
+from phoneloop.corpus.layouts.spans import is_annotation, read_spans
+from phoneloop.corpus.utterance import Source, Utterance, derived_id
+from phoneloop.errors import PhoneloopError
 
-# Folders that group files, and name neither a language nor a speaker.
-PLAIN = {"audio", "clips", "wav", "wavs", "mp3", "flac", "recordings", "data"}
+# VoxLingua107 names no speakers. A clip's video stands in for one.
+VOXLINGUA = re.compile(r"(.+)__[A-Z]__S\d+---[\d.]+-[\d.]+\.\w+")
 
 
 def matches(path: Path) -> bool:
-    return path.is_dir() or annotations.is_annotation(path)
+    return path.is_dir() or is_annotation(path)
 
 
 def read(path: Path, options: Options) -> Entries:
-    root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
-    recordings = [file for file in files if is_audio(file)]
-    tops = {
-        SPLITS.get(name.lower()) for f in recordings for name in _names(f.relative_to(root))[:1]
-    }
-    splits = {} if tops == {"dev", None} else SPLITS  # among languages, `val` is one of them
+    return _Folder(path, options).entries()
 
-    def whole(file: Path) -> Utterance:
-        relative = file.relative_to(root)
-        folders = _names(relative)
-        split = splits[folders.pop(0).lower()] if folders and folders[0].lower() in splits else ""
-        language, speaker, *_ = *folders, "", ""
+
+class _Folder:
+    def __init__(self, path: Path, options: Options) -> None:
+        self.root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
+        self.options = options
+        self.recordings = list(filter(is_audio, files))
+        self.annotations = list(filter(is_annotation, files))
+        self.tables = list(filter(hugging_face.is_metadata, files))
+        self.by_stem = defaultdict(list)
+        for file in self.recordings if path.is_dir() else filter(is_audio, self.root.iterdir()):
+            self.by_stem[file.stem].append(file)
+        folders = dict.fromkeys(file.parent for file in self.recordings)
+        # Where an annotation lies counts only if its recording is outside the corpus.
+        self.places = read_levels(self.root, (f.parent for f in self.annotations + self.tables))
+        self.places |= read_levels(self.root, folders)
+        self.languages = {self.places[folder].language for folder in folders} - {""}
+
+        self.listed: dict[str, list[Utterance]] = defaultdict(list)  # tables' rows, by path
+        self.segmented: set[Path] = set()
+        self.phones: dict[Path, str] = {}  # of whole recordings
+        self.faults: dict[str, None] = {}  # of folders, each said once
+
+    def entries(self) -> Entries:
+        for table in self.tables:
+            for row in hugging_face.read(table, self.options):
+                if isinstance(row, str):
+                    yield row
+                else:
+                    self.listed[row.source.path].append(self.in_table(row, table))
+        for file in self.annotations:
+            try:
+                yield from self.annotated(file)
+            except ValueError as fault:
+                yield f"{file}: {fault}"
+            except PhoneloopError as fault:
+                yield str(fault)
+        for file in dict.fromkeys([*self.recordings, *self.phones]):
+            if file not in self.segmented:
+                yield from (self.checked(utterance, file) for utterance in self.wholes(file))
+        found = set(map(absolute, self.recordings)) if self.listed else set()
+        for name, rows in self.listed.items():
+            if name not in found:  # a missing file is reported when its audio is wanted
+                yield from rows
+        yield from self.faults
+
+    def in_table(self, row: Utterance, table: Path) -> Utterance:
+        """With the id and the split that it has in the whole corpus."""
+        name = os.path.relpath(row.source.path, absolute(self.root))
+        split = row.split or self.places[table.parent].split
+        return replace(row, id=derived_id(name, row.source), split=split)
+
+    def wholes(self, file: Path) -> list[Utterance]:
+        """A recording as its folders label it, or else the rows that a table has for it."""
+        whole = self.by_folders(file)
+        rows = self.listed.get(whole.source.path)
+        if not rows:
+            return [replace(whole, phones=self.phones[file]) if file in self.phones else whole]
+        return [
+            replace(
+                row,
+                language=row.language or whole.language,
+                speaker=row.speaker or whole.speaker,
+                split=row.split or whole.split,
+                given_path=whole.given_path,
+            )
+            for row in rows
+        ]
+
+    def by_folders(self, file: Path) -> Utterance:
+        place, video = self.places[file.parent], VOXLINGUA.fullmatch(file.name)
         return Utterance(
-            str(relative).strip(),
+            str(file.relative_to(self.root)).strip(),
             Source(absolute(file)),
-            language=language,
-            speaker=speaker,
-            split=split,
+            language=place.language,
+            speaker=place.speaker or (video[1] if video else ""),
+            split=place.split,
             given_path=str(file),
             origin=str(file),
         )
 
-    by_stem = defaultdict(list)
-    for file in recordings if path.is_dir() else filter(is_audio, root.iterdir()):
-        by_stem[file.stem].append(file)
-    annotated = set()
-    for file in filter(annotations.is_annotation, files):
+    def checked(self, utterance: Utterance, file: Path) -> Utterance:
+        """Note what is unclear about the labels that it took from this file's folders."""
+        place = self.places[file.parent]
+        doubt = place.doubt if utterance.speaker == place.speaker else ""
+        if self.options.need_labels and (fault := place.fault or doubt):
+            self.faults[fault] = None
+        return utterance
+
+    def annotated(self, file: Path) -> Entries:
+        spans, links = read_spans(file, self.languages)
+        spans, phones = annotations.without_phones(spans)
+        adds_nothing = not spans and (bool(phones) or file.suffix.lower() == ".txt")
         try:
-            spans, linked = annotations.read(file)
-            recording = annotations.find_recording(file, linked, by_stem, options)
-            annotated |= {recording, *annotations.other_media(file, linked, by_stem)}
-            # A recording outside the corpus takes its labels from where the annotation is.
-            inside = [f for f in (recording, file) if _is_inside(f, root)]
-            base = replace(
-                whole(inside[0]), source=Source(absolute(recording)), given_path=str(recording)
-            )
-            yield from annotations.segments(file, spans, base)
-        except ValueError as fault:
-            yield f"{file}: {fault}"
-    yield from (whole(file) for file in recordings if file not in annotated)
-
-
-def _names(relative: Path) -> list[str]:
-    return [name.strip() for name in relative.parts[:-1] if name.lower() not in PLAIN]
+            recording = annotations.find_recording(file, links, self.by_stem, self.options)
+        except ValueError:
+            if adds_nothing:
+                return
+            raise
+        # A recording outside the corpus takes its labels from where the annotation is.
+        inside = recording if _is_inside(recording, self.root) else file
+        if inside.parent not in self.places:
+            self.places |= read_levels(self.root, [inside.parent])
+        if adds_nothing and inside == recording:
+            self.phones[recording] = phones
+            return
+        self.segmented |= {recording, *annotations.other_media(file, links, self.by_stem)}
+        whole = self.wholes(inside)[0]
+        whole = replace(whole, source=Source(absolute(recording)), given_path=str(recording))
+        if adds_nothing:
+            yield replace(whole, phones=phones)
+            return
+        spans = annotations.in_recording(spans, links, recording)
+        is_session = self.places[inside.parent].is_session
+        for entry in annotations.segments(file, spans, whole, is_session):
+            yield entry if isinstance(entry, str) else self.checked(entry, inside)
 
 
 def _is_inside(file: Path, root: Path) -> bool:

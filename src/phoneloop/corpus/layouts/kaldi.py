@@ -1,5 +1,6 @@
 """A Kaldi data directory."""
 
+import re
 import shlex
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,10 @@ LABEL_FILES = {
     "fold": "utt2fold",
     "nominal_duration": "utt2nominal_dur",
 }
+BY_RECORDING = ("language", "speaker", "dialect", "native_language", "split", "fold")
 NAME_FILES = {"id": "utt2name", "speaker": "spk2name"}  # for names that Kaldi cannot take
+DURATIONS = ("3", "10", "30")  # egs/lre07 lists its trials in the files 3sec, 10sec and 30sec
+DOTTED = re.compile(r"([^\W\d][\w-]*)\.([\w-][\w.-]*)")  # such as chinese.mandarin.taiwan
 
 Map = dict[str, tuple[str, str]]  # key -> its place, and the rest of its line
 
@@ -44,6 +48,9 @@ def read(path: Path, options: Options) -> Entries:
 
     recordings, segments = load("wav.scp", options.need_audio), load("segments")
     labels = {label: values(name) for label, name in LABEL_FILES.items()}
+    for seconds in DURATIONS:
+        labels["nominal_duration"] |= dict.fromkeys(load(f"{seconds}sec"), seconds)
+    has_dialects = (folder / LABEL_FILES["dialect"]).is_file()
     names, speaker_names = map(values, NAME_FILES.values())
     sides = values("reco2file_and_channel")
     sources, languages = {}, load("utt2lang")
@@ -52,12 +59,14 @@ def read(path: Path, options: Options) -> Entries:
             sources[key] = _source(entry, sides.get(key, ""), folder, options)
         except ValueError as fault:
             faults.append(f"{origin}: {fault}")
+    if options.need_audio:
+        sources = _with_mono_files(sources, recordings)
     listed = segments or recordings or languages
     if listed is not languages:
         faults += (
             f"{origin}: {key!r} has a language but no audio; add it, or remove the line"
             for key, (origin, _) in languages.items()
-            if key not in listed
+            if key not in listed and key not in recordings
         )
     yield from faults
 
@@ -69,17 +78,41 @@ def read(path: Path, options: Options) -> Entries:
             if recording not in recordings and options.need_audio:
                 raise ValueError(f"recording {recording!r} is not in wav.scp; add it there")
             if recording in recordings and recording not in sources:
-                continue  # its fault is reported above
+                continue  # a copy, or its fault is reported above
             source, given = sources.get(recording, (Source(""), ""))
             source = _cut(source, start, end) if segments else source
         except ValueError as fault:
             yield f"{origin}: {fault}"
             continue
         found = {label: of.get(key, "") for label, of in labels.items()}
+        for label in BY_RECORDING:
+            if key not in load(LABEL_FILES[label]):
+                found[label] = found[label] or labels[label].get(recording, "")
+        if not has_dialects and (dotted := DOTTED.fullmatch(found["language"])):
+            found["language"], found["dialect"] = dotted.groups()
         found["speaker"] = speaker_names.get(found["speaker"], found["speaker"])
         yield Utterance(
             names.get(key, key), source, given_path=given, origin=origin, other={}, **found
         )
+
+
+def _with_mono_files(
+    sources: dict[str, tuple[Source, str]], recordings: Map
+) -> dict[str, tuple[Source, str]]:
+    """sph2pipe gives a mono file whole for either channel, and egs/lre07 relies on that.
+
+    Where it lists both channels of one, the second is a copy and is left out.
+    """
+    listed = {source for source, _ in sources.values()}
+    kept = {}
+    for key, (source, given) in sources.items():
+        is_second = source.channel == 1 and "sph2pipe" in recordings[key][1]
+        if is_second and count_channels(source.path) == 1:
+            source = source._replace(channel=0)
+            if source in listed:
+                continue
+        kept[key] = source, given
+    return kept
 
 
 def _read_map(path: Path, faults: list[str]) -> Map:

@@ -1,7 +1,8 @@
-"""Lhotse's manifests in JSON Lines: recordings with supervisions, or cuts."""
+"""Lhotse's manifests in JSON or JSON Lines: recordings with supervisions, or cuts."""
 
 import gzip
 import json
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -18,16 +19,18 @@ from phoneloop.corpus.layouts import (
     refuse_command,
 )
 from phoneloop.corpus.layouts.pipes import understand
-from phoneloop.corpus.utterance import Source, Utterance
+from phoneloop.corpus.utterance import Source, Utterance, derived_id
 from phoneloop.errors import PhoneloopError
 from phoneloop.tables import place
 
-NAME = re.compile(r"(?!\.).*(supervisions|recordings|cuts).*\.jsonl(\.gz)?")
+NAME = re.compile(r"(?!\.).*(supervisions|recordings|cuts).*\.jsonl?(\.gz)?")
+SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz")
+OVERHANG = 0.05  # seconds that a supervision may lose, and keep its transcript
 Item = dict[str, Any]
 
 
 def matches(path: Path) -> bool:
-    return path.name.endswith((".jsonl", ".jsonl.gz")) or bool(_manifests(path))
+    return path.name.endswith(SUFFIXES) or bool(_manifests(path))
 
 
 def read(path: Path, options: Options) -> Entries:
@@ -64,11 +67,18 @@ def _manifests(path: Path) -> list[Path]:
     """The files that list utterances: supervisions, or else cuts, or else bare recordings."""
     if not path.is_dir():
         return [labels] if (labels := _sibling(path, "recordings", "supervisions")) else []
-    found = [(m[1], file) for file in path.glob("*.jsonl*") if (m := NAME.fullmatch(file.name))]
+    named = [(m[1], file) for file in path.glob("*.json*") if (m := NAME.fullmatch(file.name))]
+    found = [(kind, file) for kind, file in named if file.suffix != ".json" or _is_lhotse(file)]
     for wanted in ("supervisions", "cuts", "recordings"):
         if files := sorted(file for kind, file in found if kind == wanted):
             return files
     return []
+
+
+def _is_lhotse(path: Path) -> bool:
+    """An archive may have a `recordings.json` of its own."""
+    with path.open("rb") as file:
+        return bool(re.search(rb'"(recording_id|sources|supervisions)"\s*:', file.read(4096)))
 
 
 def _sibling(path: Path, kind: str, other: str) -> Path | None:
@@ -82,12 +92,18 @@ def _items(path: Path) -> Iterator[tuple[str, Item]]:
     origin = str(path)
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as f:
+            if path.name.removesuffix(".gz").endswith(".json"):
+                for number, item in enumerate(json.load(f), 1):
+                    yield f"{path}, item {number}", dict(item)
+                return
             for number, line in enumerate(f, 1):
                 origin = place(path, number)
                 if line.strip():
                     yield origin, dict(json.loads(line))
     except (OSError, EOFError, ValueError, TypeError, zlib.error) as error:
-        raise PhoneloopError(f"{origin}: not JSON Lines ({error}); write it again") from error
+        raise PhoneloopError(
+            f"{origin}: not a Lhotse manifest ({error}); write it again"
+        ) from error
 
 
 def _supervisions(item: Item, recordings: dict[Any, Item]) -> list[tuple[Item, Item | None, float]]:
@@ -98,8 +114,25 @@ def _supervisions(item: Item, recordings: dict[Any, Item]) -> list[tuple[Item, I
         return [({**item, "start": 0, "channel": item["sources"][0]["channels"]}, item, 0)]
     if "supervisions" in item:
         bare = {**item, "start": 0}
-        return [(s, item.get("recording"), item["start"]) for s in item["supervisions"] or [bare]]
+        inside = _clipped(item["supervisions"] or [bare], item)
+        return [(supervision, item.get("recording"), item["start"]) for supervision in inside]
     return [(item, recordings.get(item["recording_id"]), 0)]
+
+
+def _clipped(supervisions: list[Item], cut: Item) -> Iterator[Item]:
+    """Supervisions may reach beyond their cut, and so be in its neighbours too."""
+    for supervision in supervisions:
+        start, end = supervision["start"], supervision["start"] + supervision["duration"]
+        first, last = max(start, 0), min(end, cut.get("duration", math.inf))
+        lost = (end - start) - (last - first)
+        if lost < 1e-6:
+            yield supervision
+        elif first < last:
+            part = supervision | {"start": first, "duration": last - first}
+            if lost > OVERHANG:
+                times = Source("", cut["start"] + first, cut["start"] + last)
+                part |= {"id": derived_id(str(part["id"]), times), "text": None}
+            yield part
 
 
 def _source(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from phoneloop.corpus.layouts import SPLITS, Entries, Options, absolute
+from phoneloop.corpus.layouts import SPLITS, Entries, Options, absolute, strays
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.tables import place, read_text
 
@@ -13,7 +13,9 @@ def matches(path: Path) -> bool:
 
 
 def read(path: Path, options: Options) -> Entries:
-    for file in sorted(_transcripts(path)):
+    files = sorted(_transcripts(path))
+    yield from strays(path, files, "LibriSpeech")
+    for file in files:
         # A subset that is named outright is the user's to use for anything.
         subset = "".join(file.relative_to(path).parts[-4:-3])
         for number, line in enumerate(read_text(file).split("\n"), 1):
