@@ -16,6 +16,7 @@ from phoneloop.files import StrPath, write_text
 
 DELIMITERS = "\t;,"
 TITLE_LINES = 50  # how far down the header may be
+HEAD = 8192  # characters in which `peek_header` looks for it
 
 NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|inf|nan)"
 FORMULA = re.compile(rf"(?!{NUMBER}\Z)'*[=+@-].", re.DOTALL)
@@ -142,6 +143,19 @@ def read_table(
     elif misfits:
         raise PhoneloopError("\n".join(misfits))
     return Table(str(path), header, body, delimiter)
+
+
+def peek_header(path: Path, columns: Collection[str]) -> list[str]:
+    """Which of these columns a file has, without reading all of it. It need not be a table."""
+    known = {_plain(name): name for name in columns}
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        text = file.read(HEAD)
+    try:
+        start, delimiter = _find_header(path, text, known)
+    except PhoneloopError:
+        return []
+    names = map(_plain, text.split("\n")[start].split(delimiter))
+    return [known[name] for name in names if name in known]
 
 
 def _plain(name: str) -> str:

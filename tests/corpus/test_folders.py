@@ -184,3 +184,16 @@ def test_a_dot_in_a_language_survives_an_export(tmp_path):
     source = Source(str(write_wav(tmp_path / "a.wav", speech())))
     write_kaldi(tmp_path / "data", [Utterance("a", source, "N.Sami")])
     assert labels(tmp_path / "data", "language", "dialect") == [("N.Sami", "")]
+
+
+@pytest.mark.parametrize("name", ["validated.tsv", "ss-corpus-de.tsv"])
+def test_common_voice_saved_again_by_a_spreadsheet(tmp_path, name):
+    header = "Path;Sentence" if name == "validated.tsv" else "Audio File;Transcription"
+    write(tmp_path / "de" / name, f"My selection\n{header};Client ID\na.mp3;ja;c1\nTotal;1;1\n")
+    assert labels(tmp_path, "id", "language", "speaker", "text") == [("a", "de", "c1", "ja")]
+
+
+def test_a_manifest_with_common_voices_columns(tmp_path):
+    table = write(tmp_path / "a.tsv", "client_id\tpath\tsentence\tlocale\nc1\ta.wav\tja\tde\n")
+    source = Source(f"{tmp_path}/a.wav")
+    assert read_corpus(table) == [Utterance("a.wav", source, "de", "c1", text="ja")]

@@ -58,6 +58,7 @@ def test_numbered_phones_are_no_probabilities(save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("red,r e d\nblue,b l u\n", ": commas or semicolons"),
         ("\n", ": the lexicon is empty"),
         ("a a\n\nb\n", ":3: 'b' has no phones"),
         ("a 1.0 a\nb 1.0\n", ":2: 'b' has no phones"),

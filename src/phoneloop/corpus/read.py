@@ -24,6 +24,7 @@ from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
+from phoneloop.tables import peek_header
 
 # The first that matches reads the corpus. What none of them knows is taken for a table.
 LAYOUTS = (kaldi, lhotse, common_voice, fleurs, librispeech, folders, nist_key)
@@ -91,10 +92,7 @@ def _is_list(path: Path) -> bool:
     if is_annotation(path):
         return True
     if path.suffix.lower() == ".txt":  # a spreadsheet's name for TSV, or somebody's notes
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return not {"path", *SYNONYMS["path"]}.isdisjoint(
-                file.readline(1000).lower().strip().split("\t")
-            )
+        return bool(peek_header(path, ("path", *SYNONYMS["path"])))
     return path.name.lower().endswith(LIST_SUFFIXES)
 
 

@@ -22,6 +22,7 @@ PROBABILITY = re.compile(r"1([.,]0*)?|0?[.,]\d+|0|\d([.,]\d+)?[eE]-\d+")
 DECIMAL = re.compile(r"\d*[.,]\d+")
 COMMENT = re.compile(r"^(;;;|#\s).*|\s#\s.*")
 LENGTH_MARK = re.compile(r"[^\d:]:")
+CSV_CELLS = re.compile(r"[^,;][,;]")
 CONTROL = re.compile(r"[\x00-\x1f]")
 CMUDICT_VARIANT = re.compile(r"(?<=.)\(\d+\)$")  # read(2)
 # Where longest match may cut: beside a letter of a script without spaces.
@@ -93,6 +94,10 @@ def read_lexicon(path: Path) -> dict[str, tuple[Pronunciation, ...]]:
     rows = {n: row for n, line in enumerate(lines, 1) if (row := COMMENT.sub("", line).split())}
     if not rows:
         raise PhoneloopError(f"{path}: the lexicon is empty. Write a word and its phones a line.")
+    if 2 * sum(bool(CSV_CELLS.search(word)) for word, *_ in rows.values()) > len(rows):
+        raise PhoneloopError(
+            f"{path}: commas or semicolons follow the words, as in CSV. Save it with tabs."
+        )
     weights = _weights([fields for _, *fields in rows.values()])
     entries: dict[str, dict[Pronunciation, None]] = defaultdict(dict)
     for (number, (word, *fields)), count in zip(rows.items(), weights, strict=True):

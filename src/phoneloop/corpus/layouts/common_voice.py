@@ -5,11 +5,13 @@ Scripted speech is in `clips/`, and spontaneous speech in `audios/`, beside `ss-
 
 from pathlib import Path
 
+from phoneloop.corpus.labels import label_key
 from phoneloop.corpus.layouts import SPLITS, Entries, Options, absolute, strays
 from phoneloop.corpus.utterance import Source, Utterance
-from phoneloop.tables import Table, read_table
+from phoneloop.tables import Table, peek_header, read_table
 
 COLUMNS = ("client_id", "path", "sentence", "locale", "audio_file", "transcription", "split")
+OTHERS = ("prompt_id", "up_votes", "language", "lang")  # these only tell the tables apart
 SPONTANEOUS = "ss-corpus-"
 TABLES = ("validated.tsv", "train.tsv", "dev.tsv", "test.tsv")
 
@@ -36,6 +38,10 @@ def read(path: Path, options: Options) -> Entries:
             if not clip:
                 yield f"{origin}: the row has no path; fill it in, or remove the row"
                 continue
+            given = label_key(row.get("split", ""))
+            if given not in (*SPLITS, "", "unassigned"):
+                yield f"{origin}: unknown split {row['split']!r}; write train, dev or test"
+                continue
             name = clip.removesuffix(".mp3")
             clip += "" if "." in clip else ".mp3"  # the first releases leave it out
             yield Utterance(
@@ -44,7 +50,7 @@ def read(path: Path, options: Options) -> Entries:
                 language=row.get("locale") or locale,
                 speaker=speaker,
                 text=row.get("sentence") or row.get("transcription", ""),
-                split=SPLITS.get(row.get("split", "").lower()) or held_out.get(speaker, split),
+                split=SPLITS.get(given) or held_out.get(speaker, split),
                 given_path=f"{file.parent}/{inner}/{clip}",
                 origin=origin,
             )
@@ -54,7 +60,7 @@ def read(path: Path, options: Options) -> Entries:
 
 def _held_out(table: Table) -> dict[str, str]:
     """The split of each dev and test speaker. Their clips in no split must not be trained on."""
-    splits = (SPLITS.get(cell.lower(), "") for cell in table.column("split"))
+    splits = (SPLITS.get(label_key(cell), "") for cell in table.column("split"))
     pairs = zip(table.column("client_id"), splits, strict=True)
     return {speaker: split for speaker, split in pairs if speaker and split in ("dev", "test")}
 
@@ -74,9 +80,12 @@ def _tables(path: Path) -> list[Path]:
 def _is_table(path: Path) -> bool:
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        header = file.readline(1000)
-    if b"client_id\t" in header and b"\taudio_file" in header:
-        return b"\tprompt_id" in header or path.name.startswith(SPONTANEOUS)
-    is_scripted = all(name in header for name in (b"client_id\t", b"\tsentence", b"path"))
-    return is_scripted and b"lang" not in header and b"_path" not in header
+    if path.name.startswith(SPONTANEOUS):
+        return True
+    names = set(peek_header(path, (*COLUMNS, *OTHERS)))
+    if {"client_id", "audio_file", "prompt_id"} <= names:
+        return True
+    # A manifest may have these columns too, and then its paths are relative to itself.
+    is_in_place = path.name in TABLES or "up_votes" in names or path.with_name("clips").is_dir()
+    has_columns = {"client_id", "path", "sentence"} <= names
+    return has_columns and is_in_place and names.isdisjoint(("language", "lang"))

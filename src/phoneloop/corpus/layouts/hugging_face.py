@@ -6,14 +6,16 @@ from pathlib import Path
 from phoneloop.corpus import manifest
 from phoneloop.corpus.layouts import Entries, Options
 from phoneloop.errors import PhoneloopError
-from phoneloop.tables import Row, Table, place, read_text
+from phoneloop.tables import HEAD, Row, Table, peek_header, place, read_text
 
 
 def is_metadata(path: Path) -> bool:
     if path.name not in ("metadata.csv", "metadata.jsonl") or not path.is_file():
         return False
-    with path.open("rb") as file:  # other corpora have files of this name too
-        return b"filename" in file.read(4096).lower().translate(None, b"_- ")
+    if path.suffix == ".csv":  # other corpora have files of this name too
+        return bool(peek_header(path, ["file_name"]))
+    with path.open("rb") as file:
+        return b'"file_name"' in file.read(HEAD)
 
 
 def read(path: Path, options: Options) -> Entries:
