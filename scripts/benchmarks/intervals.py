@@ -14,6 +14,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit, logsumexp
 
+from phoneloop.corpus.key import label_table
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.metrics import non_native
 from phoneloop.metrics.evaluation import Evaluation
@@ -47,7 +48,7 @@ def language_test(languages: int, sizes: list[int], share: float, separation: fl
     truth = speaker // len(sizes)
     names, ids = [f"{n:03}" for n in range(languages)], [f"{n:07}" for n in range(len(truth))]
     rows = zip(ids, truth, speaker, strict=True)
-    key = Key([Utterance(u, Source(""), names[t], speaker=str(s)) for u, t, s in rows])
+    key = Key(label_table([Utterance(u, Source(""), names[t], str(s)) for u, t, s in rows]))
 
     def noise(random: np.random.Generator) -> np.ndarray:
         own, shared = random.normal(size=(2, len(truth), languages))
@@ -57,7 +58,7 @@ def language_test(languages: int, sizes: list[int], share: float, separation: fl
         likelihood = max(separation, 1) * (separation * np.eye(languages)[truth] + noise)
         total = logsumexp(likelihood, axis=1, keepdims=True)
         others = total + np.log(np.maximum(-np.expm1(likelihood - total), 1e-16) / (languages - 1))
-        return Evaluation(key.trials(Scores(ids, names, likelihood - others)))
+        return Evaluation(key, Scores(ids, names, likelihood - others))
 
     def simulate(random: np.random.Generator) -> Rows:
         """Three systems with half of their noise in common, and the fusions of their pairs."""

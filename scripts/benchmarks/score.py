@@ -25,7 +25,7 @@ scores, key = (pd.read_csv(path, sep="\\t", index_col="utterance") for path in s
 spoken = key.language.reindex(scores.index)
 results = [measure(scores[c].to_numpy(), (spoken == c).to_numpy(int)) for c in scores]
 eer, cllr, _ = np.mean(results, axis=0)
-print(f"eer\\tcllr\\n{100 * eer:.4f}\\t{cllr:.4f}")
+print(f"eer_hull\\tcllr\\n{100 * eer:.4f}\\t{cllr:.4f}")
 """
 COMMANDS = {
     "pandas + llreval": [sys.executable, "-c", BASELINE],
@@ -56,14 +56,14 @@ def measure(command: list[str]) -> list[str]:
         usage = os.wait4(process.pid, 0)[2]
     row = dict(zip(header, values, strict=True))
     seconds = usage.ru_utime + usage.ru_stime
-    return [f"{seconds:.2f}", f"{usage.ru_maxrss / 1024:.0f}", row["eer"], row["cllr"]]
+    return [f"{seconds:.2f}", f"{usage.ru_maxrss / 1024:.0f}", row["eer_hull"], row["cllr"]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("utterances", type=int, nargs="*", default=[71_429, 1_000_000])
     sizes = parser.parse_args().utterances
-    print("utterances", "scores", "program", "cpu_seconds", "peak_mib", "eer", "cllr", sep="\t")
+    print("utterances\tscores\tprogram\tcpu_seconds\tpeak_mib\teer_hull\tcllr")
     for utterances in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, "scores.tsv"), Path(folder, "key.tsv")]

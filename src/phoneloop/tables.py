@@ -4,19 +4,24 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath, write_text
 
+if TYPE_CHECKING:
+    import numpy as np
+
 DELIMITERS = "\t;,"
 TITLE_LINES = 50  # how far down the header may be
 HEAD = 8192  # characters in which `peek_header` looks for it
+SEPARATOR = "\x1f"  # between the cells of a row in memory
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|inf|nan)"
 FORMULA = re.compile(rf"(?!{NUMBER}\Z)'*[=+@-].", re.DOTALL)
@@ -30,6 +35,7 @@ DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 # Thousands that cannot be taken for decimals: 1,500.5, 1.500,5 and 1 500.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|итого|合计|合計):?", re.I)
+STARTS_AS_TOTAL = re.compile(f"{SEPARATOR}*{TOTAL.pattern}", TOTAL.flags)
 AMOUNT = re.compile(r"[-+\d][\d\s.,:%]*(?: [^\W\d]+)?")  # such as 1:05:00 or 12 files
 
 
@@ -42,21 +48,63 @@ class Row(NamedTuple):
 class Table:
     path: str
     header: list[str]
-    rows: list[Row]
+    lines: list[int]  # where each row starts
+    texts: list[str]  # each row's cells in one string, which takes a tenth of the memory
     delimiter: str
+
+    @classmethod
+    def of(cls, path: StrPath, header: list[str], rows: Sequence[Row]) -> "Table":
+        """Rows that came from another kind of file."""
+        cleaned = ((cell.replace(SEPARATOR, " ") for cell in row.cells) for row in rows)
+        lines = [row.line for row in rows]
+        return cls(str(path), header, lines, list(map(SEPARATOR.join, cleaned)), ",")
+
+    @property
+    def rows(self) -> list[Row]:
+        cells = (text.split(SEPARATOR) for text in self.texts)
+        return list(map(Row, self.lines, cells))
 
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's place, for messages, and its cells by column."""
-        for line, cells in self.rows:
-            yield place(self.path, line), dict(zip(self.header, cells, strict=True))
+        for line, text in zip(self.lines, self.texts, strict=True):
+            yield place(self.path, line), dict(zip(self.header, text.split(SEPARATOR), strict=True))
+
+    def cells(self, name: str) -> Iterator[str]:
+        index = self.header.index(name)
+        return (text.split(SEPARATOR, index + 1)[index] for text in self.texts)
 
     def column(self, name: str) -> list[str]:
-        index = self.header.index(name)
-        return [row.cells[index] for row in self.rows]
+        return list(self.cells(name))
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        return replace(
+            self, lines=[self.lines[n] for n in rows], texts=[self.texts[n] for n in rows]
+        )
 
     def without_totals(self) -> "Table":
         """Without the rows that hold only a word such as "Total", and figures."""
-        return replace(self, rows=[row for row in self.rows if not _is_total(row.cells)])
+        matches = enumerate(map(STARTS_AS_TOTAL.match, self.texts))
+        totals = {n for n, match in matches if match and _is_total(self.texts[n].split(SEPARATOR))}
+        return self.take([n for n in range(len(self.texts)) if n not in totals]) if totals else self
+
+    def numbers(self, names: Sequence[str]) -> "np.ndarray":
+        """[row, name], with NaN for an empty cell."""
+        import numpy as np
+
+        columns = list(map(self.header.index, names))
+        try:
+            return np.loadtxt(
+                self.texts, delimiter=SEPARATOR, usecols=columns, comments=None, ndmin=2
+            )
+        except ValueError:  # decimal commas, gaps and mistakes take the slow way
+            rows = self.records()
+            return np.array([[self._number_at(*row, name) for name in names] for row in rows])
+
+    def _number_at(self, where: str, record: dict[str, str], name: str) -> float:
+        try:
+            return self.number(record[name] or "nan")
+        except ValueError as fault:
+            raise PhoneloopError(f"{where}, column {name!r}: {fault}") from None
 
     def number(self, cell: str) -> float:
         """A cell's value, with a decimal point or comma. A ValueError says what is wrong."""
@@ -80,7 +128,7 @@ class Table:
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        cells = (cell for row in self.rows for cell in row.cells if "," in cell)
+        cells = (cell for text in self.texts if "," in text for cell in text.split(SEPARATOR))
         return any(DECIMAL_COMMA.fullmatch(c) and not THOUSANDS.fullmatch(c) for c in cells)
 
 
@@ -117,32 +165,34 @@ def read_table(
     text, known = read_text(path), {_plain(name): name for name in columns}
     start, delimiter = _find_header(path, text, known)
     rows = _rows(path, text.split("\n", start)[-1], delimiter, start)
-    line, names = next(rows)
-    header = [known.get(_plain(name), name) for name in names]
-    while not header[-1]:
-        header.pop()
+    line, heading = next(row for row in rows if row[1].strip(SEPARATOR))
+    heading = heading.rstrip(SEPARATOR)
+    header = [known.get(_plain(name), name) for name in heading.split(SEPARATOR)]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise PhoneloopError(f"{place(path, line)}: two columns are {twice[0]!r}; rename one")
 
-    width, body, misfits = len(header), [], []
-    for row in rows:
-        if len(row.cells) != width:
-            if row.cells == ["```"]:  # the end of a block copied from Markdown
+    width, lines, texts, misfits = len(header), [], [], []
+    for line, row in rows:
+        if row.rstrip(SEPARATOR) in (heading, ""):  # joined tables repeat their header
+            continue
+        if row.count(SEPARATOR) != width - 1:
+            if row == "```":  # the end of a block copied from Markdown
                 continue
-            if any(row.cells[width:]):
+            cells = row.split(SEPARATOR)
+            if any(cells[width:]):
                 misfits.append(
-                    f"{place(path, row.line)}: {len(row.cells)} cells under {width} columns; "
+                    f"{place(path, line)}: {len(cells)} cells under {width} columns; "
                     f"put a cell that holds {delimiter!r} in double quotes"
                 )
                 continue
-            row = Row(row.line, (row.cells + [""] * width)[:width])
-        if row.cells != names:  # tables joined end to end repeat their header
-            body.append(row)
+            row = SEPARATOR.join((cells + [""] * width)[:width])
+        lines.append(line)
+        texts.append(row)
     if faults is not None:
         faults += misfits
     elif misfits:
         raise PhoneloopError("\n".join(misfits))
-    return Table(str(path), header, body, delimiter)
+    return Table(str(path), header, lines, texts, delimiter)
 
 
 def peek_header(path: Path, columns: Collection[str]) -> list[str]:
@@ -165,7 +215,7 @@ def _plain(name: str) -> str:
 def _find_header(path: StrPath, text: str, columns: Collection[str]) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter."""
     merits = {}
-    for index, line in enumerate(islice(io.StringIO(text), TITLE_LINES)):
+    for index, line in enumerate(text.split("\n", TITLE_LINES)[:TITLE_LINES]):
         for delimiter in DELIMITERS:
             names = [_plain(cell) for cell in line.split(delimiter) if cell.strip().strip('"')]
             if names and not line.startswith("sep="):
@@ -173,12 +223,22 @@ def _find_header(path: StrPath, text: str, columns: Collection[str]) -> tuple[in
                 titled = len(names) == 1 or line.startswith("#")
                 clean = not any(other in line for other in DELIMITERS if other != delimiter)
                 merits[index, delimiter] = (known, not titled, -index, clean)
-    if not any(text.strip(f' \n"{DELIMITERS}')) or not merits:
+    if not re.search(f'[^ \n"{DELIMITERS}]', text) or not merits:
         raise PhoneloopError(f"{path}: the table is empty; it needs a header and rows")
     return max(merits, key=merits.__getitem__)
 
 
-def _rows(path: StrPath, text: str, delimiter: str, skipped: int) -> Iterator[Row]:
+def _rows(path: StrPath, text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, str]]:
+    """Each row's line, and its cells joined by SEPARATOR."""
+    if any(mark in text for mark in set(SPACES + "'\"") - {delimiter, "\n"}):
+        return _parsed_rows(path, text.replace(SEPARATOR, " "), delimiter, skipped)
+    # Nothing to unquote or to strip.
+    return enumerate(text.replace(delimiter, SEPARATOR).split("\n"), skipped + 1)
+
+
+def _parsed_rows(
+    path: StrPath, text: str, delimiter: str, skipped: int
+) -> Iterator[tuple[int, str]]:
     if delimiter == "\t":  # most programs write tabs with no quoting at all
         text = OPENS_QUOTE.sub(lambda m: m[0] if m["plain"] is None else _quote(m[0]), text)
     escaped = re.search("'[=+@-]", text)
@@ -191,8 +251,7 @@ def _rows(path: StrPath, text: str, delimiter: str, skipped: int) -> Iterator[Ro
             cells = list(map(str.strip, raw))
             if escaped:
                 cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
-            if any(cells):
-                yield Row(line, cells)
+            yield line, SEPARATOR.join(cells)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise PhoneloopError(

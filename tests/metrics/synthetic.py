@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.metrics import roc_curve
 
+from phoneloop.corpus.key import label_table
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.metrics.evaluation import Evaluation
 from phoneloop.metrics.key import Key
@@ -49,7 +50,7 @@ def sklearn_eer(scores, is_target, weights=None):
 
 
 def evaluate(key, scores, open_set=False):
-    return Evaluation(Key(key, open_set).trials(scores))
+    return Evaluation(Key(label_table(key), open_set), scores)
 
 
 def evaluate_rows(languages, rows, open_set=False):

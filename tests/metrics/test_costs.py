@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from metrics.synthetic import evaluate, evaluate_rows, make_key, make_scores
 
+from phoneloop.metrics.costs import det
+
 CLOSED = [
     ("a", 2, -1, -3),
     ("a", -1, 1, -2),  # a is missed, b is a false alarm
@@ -50,7 +52,7 @@ def test_min_cavg_is_the_least_cavg_over_shifts_of_the_scores(llr, open_set):
 def test_the_det_curve_passes_through_cavg():
     key = make_key("abcd")[5:]
     result = evaluate(key, make_scores(key))
-    points = result.det()
+    points = det(result.llr, result.truth).to_dict("records")
     (at_zero,) = [point for point in points if point["threshold"] == 0]
     assert (at_zero["miss"] + at_zero["false_alarm"]) / 2 == pytest.approx(result.overall()["cavg"])
     assert (np.diff([point["miss"] for point in points]) >= 0).all()

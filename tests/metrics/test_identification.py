@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from metrics.synthetic import evaluate, evaluate_rows, make_key, make_scores
 
-from phoneloop.metrics.identification import posteriors
+from phoneloop.metrics.identification import confusions, posteriors
 from phoneloop.metrics.scores import Scores
 
 
@@ -24,11 +24,12 @@ def test_ece_tells_calibrated_from_overconfident_scores():
     key = make_key("abcd", speakers=400)
     scores = make_scores(key, separation=1.2)
     louder = Scores(scores.utterances, scores.languages, 4 * scores.llr)
-    assert evaluate(key, scores).reliability.ece < 2
-    assert evaluate(key, louder).reliability.ece > 15
+    assert evaluate(key, scores).overall()["ece"] < 2
+    assert evaluate(key, louder).overall()["ece"] > 15
 
 
 def test_confusions_share_ties_and_count_unscored_trials():
     rows = [("a", 1, 0), ("a", 1, 1), ("b", 1, 0), ("b", np.nan, np.nan)]
-    cells = [tuple(cell.values()) for cell in evaluate_rows("ab", rows).confusions()]
+    result = evaluate_rows("ab", rows)
+    cells = list(confusions(result.scores, result.truth).itertuples(index=False))
     assert cells == [("a", "a", "1.5"), ("a", "b", "0.5"), ("b", "a", "1"), ("b", "", "1")]

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.metrics.scores import Scores, read_scores, write_scores
+
+NUMBERS = ["1", "-0.1234", "1.500", "2e-3", "+.5", "-inf", "NaN", "", "#1", "1_0", "0x1"]
 
 
 def read(tmp_path, text):
@@ -51,3 +55,19 @@ def test_tables_from_other_programs(tmp_path, text):
 def test_mistakes_are_named(tmp_path, rows, message):
     with pytest.raises(PhoneloopError, match=rf"scores\.tsv.*{message}"):
         read(tmp_path, "utterance\tde\tfr\n" + rows)
+
+
+@given(st.lists(st.lists(st.sampled_from(NUMBERS), max_size=4), max_size=4))
+def test_a_padded_table_reads_like_a_plain_one(tmp_path_factory, rows):
+    """Plain text skips the parser of quotes and spaces, and whole columns skip that of cells."""
+
+    def outcome(padding, minus):
+        lines = [(f"{padding}\t").join([f"u{n}", *row]) for n, row in enumerate(rows)]
+        text = "\n".join([f"utterance{padding}\tde\tfr", *lines, "", f"last\t{minus}1\t1"])
+        try:
+            scores = read(tmp_path_factory.getbasetemp(), text)
+        except PhoneloopError as error:
+            return str(error)
+        return scores.utterances, str(scores.llr.tolist())
+
+    assert outcome("", "-") == outcome(" ", "−")

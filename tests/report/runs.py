@@ -6,8 +6,11 @@ import numpy as np
 from metrics.synthetic import fuse, make_key, make_scores
 
 from phoneloop.files import write_json
+from phoneloop.metrics import non_native
 from phoneloop.metrics.folder import FORMAT
 from phoneloop.metrics.results import write_results
+from phoneloop.metrics.rows import tabulated
+from phoneloop.report.sections.non_native import PAPER
 from phoneloop.tables import write_table
 
 PAPER_SYSTEMS = ("A1", "A2", "A3", "A4", "A5", "B1", "B2", "B3")
@@ -58,3 +61,23 @@ def write_run(run, languages, systems=("A1",), tests=("folds",), notes=(), **key
     for name, (header, rows) in tables.items():
         write_table(folder / name, header.split(), rows)
     write_record(run, [*(str(path.relative_to(folder)) for path in paths), *tables], notes)
+
+
+def write_non_native(run):
+    """Two groups of speakers, of which one is in two tests, and an utterance with no audio."""
+    random, systems, trials = np.random.default_rng(0), list(PAPER), []
+    for test, native in [("a", "fr"), ("a", "en"), ("b", "fr")]:
+        for n in range(6):
+            posteriors = dict(zip(["en", "fr", "vi"], random.dirichlet([3, 1, 1]), strict=True))
+            edits = random.integers(5, size=(len(systems), 4)) + np.array([30, 0, 0, 0])
+            labels = (test, f"u{n}", f"{native}{n % 3}", "en", native)
+            trials.append(non_native.Trial(*labels, posteriors if n else {}, edits))
+    accuracy = non_native.accuracy_rows(trials, systems)
+    tables = {
+        "phone_accuracy.tsv": [row | {"insertion_penalty": 0.5} for row in accuracy],
+        "observer.tsv": list(non_native.observer_rows(trials)),
+        "posteriors.tsv": list(non_native.posterior_rows(trials)),
+    }
+    for name, rows in tables.items():
+        write_table(run / "results" / name, *tabulated(rows))
+    write_record(run, tables)

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from metrics.synthetic import make_key, make_scores
-from report.runs import PAPER_SYSTEMS, write_record, write_run
+from report.runs import PAPER_SYSTEMS, write_non_native, write_record, write_run
 
 from phoneloop.files import read_json
 from phoneloop.metrics.results import write_results
@@ -49,6 +49,15 @@ def test_the_paper_s_tables_and_figure(tmp_path):
     for name in ("confusion", "det", "reliability", "diversity"):
         assert (results / f"figures/{name}-folds.pdf").read_bytes().startswith(b"%PDF")
     assert not re.search(r'https?:|src=|href="[^#]|<script|<link', page)
+
+
+def test_the_second_paper_s_table_and_figures(tmp_path):
+    write_non_native(tmp_path)
+    text = sections(report(tmp_path))["non_native"]
+    row = read_rows(tmp_path / "results/phone_accuracy.tsv")[0]
+    pla, low, high = (float(row[name]) for name in ("pla", "pla_low", "pla_high"))
+    assert f"ENfr {row['phones']} {pla:.1f} ({low:.1f} to {high:.1f})" in text
+    assert "ENfr (b)" in text and "Figure 5" in text
 
 
 def test_one_system_is_shown_plainly(tmp_path):

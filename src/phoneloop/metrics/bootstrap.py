@@ -6,6 +6,7 @@ A statistic is an array [draw]. Draw 0 is the sample itself.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 DRAWS = 1000
 MAX_GROUPS = 50  # a stratum's speakers are dealt into this many groups, which are drawn whole
@@ -15,19 +16,25 @@ MAX_GROUPS = 50  # a stratum's speakers are dealt into this many groups, which a
 class Bootstrap:
     group: np.ndarray  # [trial]
     weights: np.ndarray  # [group, draw]
+    sizes: list[np.ndarray]  # for each language, its number of trials [speaker]
 
     @classmethod
     def of(cls, speaker: np.ndarray, language: np.ndarray) -> "Bootstrap":
         """Rao and Wu's rescaled bootstrap: n - 1 of each language's n speakers, with replacement.
 
         Unlike a draw of n, it gives the whole variance with few speakers too. Both arguments are
-        numbers [trial]. A speaker of several languages is drawn with the first.
+        numbers [trial]. A speaker of several languages is drawn with the first. Utterances stand
+        in for speaker -1, and for a language's only speaker.
         """
         random = np.random.default_rng(0)
-        _, first, speaker = np.unique(speaker, return_index=True, return_inverse=True)
-        stratum = language[first]
-        sizes = np.bincount(stratum)
-        stratum[sizes[stratum] == 1] = sizes.argmax()  # one speaker alone cannot be drawn
+        by_language = pd.Series(speaker).groupby(language)
+        named = (speaker >= 0) & (by_language.min() < by_language.max()).to_numpy()[language]
+        own = speaker.max() + 1 + np.arange(len(speaker))
+        speaker = pd.factorize(np.where(named, speaker, own), sort=True)[0]
+        sizes = [one.value_counts().to_numpy() for _, one in pd.Series(speaker).groupby(language)]
+        stratum = pd.Series(language).groupby(speaker).min().to_numpy(copy=True)
+        speakers = np.bincount(stratum)
+        stratum[speakers[stratum] == 1] = speakers.argmax()  # one speaker alone cannot be drawn
         group, weights, groups = np.zeros_like(stratum), [], 0
         for number in np.unique(stratum):
             members = np.flatnonzero(stratum == number)
@@ -36,7 +43,7 @@ class Bootstrap:
             drawn = random.multinomial(n - 1, np.full(n, 1 / n), DRAWS)
             weights.append(np.vstack([np.ones(n), ratio(n * drawn, np.array(n - 1))]).T)
             groups += n
-        return cls(group[speaker], np.vstack(weights))
+        return cls(group[speaker], np.vstack(weights), sizes)
 
     def totals(self, bins: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
         """[bin, draw]: the sum of `values` [trial], or the count, in each of `bins` [trial]."""
@@ -47,13 +54,6 @@ class Bootstrap:
     def means(self, bins: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
         """[bin, draw]: like `totals`, and NaN where a bin is empty."""
         return ratio(self.totals(bins, size, values), self.totals(bins, size))
-
-
-def clusters(speaker: np.ndarray, language: np.ndarray) -> np.ndarray:
-    """[trial]: what is drawn. Utterances stand in for speaker -1, and for a language's only one."""
-    several = np.array([np.ptp(speaker[language == n]) > 0 for n in range(language.max() + 1)])
-    own = speaker.max() + 1 + np.arange(len(speaker))
-    return np.where(several[language] & (speaker >= 0), speaker, own)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@
 """
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtr
 
 from phoneloop.metrics.bootstrap import Bootstrap, average, ratio
 from phoneloop.metrics.detection import targets
@@ -12,12 +14,13 @@ THRESHOLD = 0.0  # a language is accepted above it
 P_TARGET = 0.5
 P_OUT_OF_SET = 0.2
 CERTAIN = 10.0  # what an infinite score counts as in Cllr
+DET_POINTS = 100  # for the targets, and as many for the non-targets
 
 
 def cavg(llr: np.ndarray, truth: np.ndarray, bootstrap: Bootstrap) -> np.ndarray:
     """[draw]: Cavg in percent, for the open set if some trials are out of set."""
     tested = targets(truth)
-    accepted, is_target = llr[:, tested] > THRESHOLD, truth[:, None] == tested
+    accepted, is_target = (llr > THRESHOLD)[:, tested], truth[:, None] == tested
     missed = (~accepted & is_target).any(axis=1)
     false_alarms = ratio((accepted & ~is_target).sum(axis=1), (~is_target).sum(axis=1))
     spoken, size = truth + 1, llr.shape[1] + 1  # out of set comes first
@@ -31,6 +34,18 @@ def min_cavg(llr: np.ndarray, truth: np.ndarray) -> float:
     in_set = np.flatnonzero(truth >= 0)
     just_below = np.nextafter(np.unique(llr[in_set, truth[in_set]]), -np.inf)
     return float(_cost(*error_rates(llr, truth, np.append(just_below, np.inf))).min())
+
+
+def det(llr: np.ndarray, truth: np.ndarray) -> pd.DataFrame:
+    """Points that are evenly spread along both axes of a DET plot, in percent."""
+    is_target, scores = truth[:, None] == targets(truth), llr[:, targets(truth)]
+    levels = ndtr(np.linspace(-3.5, 3.5, DET_POINTS))
+    sides = [scores[side] for side in (is_target, ~is_target) if side.any()]
+    thresholds = np.union1d(
+        [np.quantile(s, levels, method="inverted_cdf") for s in sides], [THRESHOLD]
+    )
+    miss, false_alarm = 100 * np.array(error_rates(llr, truth, thresholds))
+    return pd.DataFrame({"threshold": thresholds, "miss": miss, "false_alarm": false_alarm})
 
 
 def error_rates(

@@ -3,45 +3,34 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+import pandas as pd
 
 from phoneloop.metrics import costs, identification, intervals
 from phoneloop.metrics.bootstrap import average
 from phoneloop.metrics.detection import Roc, targets
 from phoneloop.metrics.intervals import SampleSize
-from phoneloop.metrics.key import Trials
+from phoneloop.metrics.key import Key
 from phoneloop.metrics.rows import Row
+from phoneloop.metrics.scores import Scores
 
 HEADLINE = ("trials", "eer", "cavg", "accuracy", "cllr")
-DET_POINTS = 100  # for the targets, and as many for the non-targets
+BLOCK = 10_000  # trials at a time, to bound memory
 
 
 class Evaluation:
-    def __init__(self, trials: Trials) -> None:
-        self.trials = trials
-        self.llr, self.truth, self.bootstrap = trials.llr, trials.truth, trials.bootstrap
-        self.size = SampleSize.of(list(trials.sizes.values()))
-
-    @cached_property
-    def _eers(self) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-        crossings, hulls = {}, {}
-        for target in targets(self.truth):
-            name, roc = (
-                self.trials.languages[target],
-                Roc(self.llr[:, target], self.truth == target),
-            )
-            crossings[name], hulls[name] = roc.eer(self.bootstrap), roc.hull_eer()
-        return crossings, hulls
-
-    @property
-    def eers(self) -> dict[str, np.ndarray]:
-        """[draw] for each target language"""
-        return self._eers[0]
-
-    @cached_property
-    def eer(self) -> np.ndarray:
-        """[draw]"""
-        return average(np.array(list(self.eers.values())))
+    def __init__(self, key: Key, scores: Scores) -> None:
+        self.key, self.bootstrap, self.scores = key, key.bootstrap, key.align(scores)
+        self.missing = self.scores.iloc[:, 0].isna().to_numpy()  # [trial]
+        self.scores.loc[self.missing] = -np.inf
+        self.llr, self.truth = self.scores.to_numpy(), key.truth(list(self.scores))
+        self.targets = {self.scores.columns[column]: column for column in targets(self.truth)}
+        self.sizes = dict(zip(key.languages, self.bootstrap.sizes, strict=True))
+        self.size = SampleSize.of(self.bootstrap.sizes)
+        self.eers, self.hull_eers = {}, {}  # by language: [draw], and a number
+        for name, column in self.targets.items():
+            roc = Roc(self.llr[:, column], self.truth == column)
+            self.eers[name], self.hull_eers[name] = roc.eer(self.bootstrap), roc.hull_eer()
+        self.eer = average(np.array(list(self.eers.values())))  # [draw]
 
     @cached_property
     def cllrs(self) -> np.ndarray:
@@ -49,92 +38,52 @@ class Evaluation:
         return costs.language_cllrs(self.llr, self.truth, self.bootstrap)
 
     @cached_property
-    def correct(self) -> np.ndarray:
-        """[trial], in percent"""
-        return 100 * identification.correct(self.llr, self.truth)
-
-    @cached_property
-    def reliability(self) -> identification.Reliability:
-        return identification.reliability(self.llr, self.truth)
+    def answers(self) -> pd.DataFrame:
+        blocks = (slice(start, start + BLOCK) for start in range(0, len(self.truth), BLOCK))
+        parts = (identification.answers(self.llr[block], self.truth[block]) for block in blocks)
+        return pd.concat(parts, ignore_index=True)
 
     def overall(self) -> Row:
         """The metrics over all languages, the headline ones first."""
-        in_set = self.truth >= 0
-        accuracy = self.bootstrap.means(in_set, 2, self.correct)[1]
+        accuracy = self.bootstrap.means(self.truth >= 0, 2, self.answers.accuracy)[1]
         cavg = costs.cavg(self.llr, self.truth, self.bootstrap)
-        in_set_size = SampleSize.of([self.trials.sizes[name] for name in self.eers])
+        in_set = SampleSize.of([self.sizes[name] for name in self.targets])
         row = {
             "trials": len(self.truth),
             **intervals.rate("eer", self.eer, self.size),
             **intervals.rate("cavg", cavg, self.size),
-            **intervals.rate("accuracy", accuracy, in_set_size),
+            **intervals.rate("accuracy", accuracy, in_set),
             **intervals.cost("cllr", average(self.cllrs), self.size),
             "min_cavg": costs.min_cavg(self.llr, self.truth),
-            "ece": self.reliability.ece,
-            "unscored": int((~identification.is_scored(self.llr)).sum()),
-            "out_of_set": int((~in_set).sum()),
-            "speakers": _speakers(self.trials.speaker),
-            "eer_hull": float(np.mean(list(self._eers[1].values()))),
+            "ece": identification.ece(self.answers),
+            "unscored": self.answers.unscored.sum(),
+            "out_of_set": (self.truth < 0).sum(),
+            "speakers": self.key.speaker.max() + 1,
+            "eer_hull": np.mean(list(self.hull_eers.values())),
         }
         return {name: row[name] for name in HEADLINE} | row
 
     def languages(self, baseline: "Evaluation | None" = None) -> list[Row]:
         """A row for each target language, with its paired difference from `baseline`, if any."""
-        names, scored = self.trials.languages, identification.is_scored(self.llr)
-        accuracy = self.bootstrap.means(self.truth + 1, len(names) + 1, self.correct)[1:]
+        bins = self.truth + 1, self.llr.shape[1] + 1
+        accuracy = self.bootstrap.means(*bins, self.answers.accuracy)[1:]
         rows = []
-        for target, cllr in zip(targets(self.truth), self.cllrs, strict=True):
-            name, spoken = names[target], self.truth == target
-            size = SampleSize.of([self.trials.sizes[name]])
+        for (name, column), cllr in zip(self.targets.items(), self.cllrs, strict=True):
+            spoken, size = self.truth == column, SampleSize.of([self.sizes[name]])
             row = {
                 "language": name,
-                "trials": int(spoken.sum()),
+                "trials": spoken.sum(),
                 **intervals.rate("eer", self.eers[name], size),
-                **intervals.rate("accuracy", accuracy[target], size),
+                **intervals.rate("accuracy", accuracy[column], size),
                 **intervals.cost("cllr", cllr, size),
-                "unscored": int((spoken & ~scored).sum()),
-                "speakers": _speakers(self.trials.speaker[spoken]),
-                "eer_hull": self._eers[1][name],
+                "unscored": (spoken & self.answers.unscored).sum(),
+                "speakers": (pd.unique(self.key.speaker[spoken]) >= 0).sum(),
+                "eer_hull": self.hull_eers[name],
             }
             if baseline and name in baseline.eers:
                 row |= self._paired(baseline, self.eers[name], baseline.eers[name], size)
             rows.append(row)
         return rows
-
-    def confusions(self) -> list[Row]:
-        """How many trials of each language got each answer. An empty answer means unscored."""
-        names = self.trials.languages
-        answers = identification.answers(self.llr)
-        answers = np.column_stack([answers, ~identification.is_scored(self.llr)])
-        return [
-            {"language": names[target], "answer": answer, "trials": f"{count:.10g}"}
-            for target in targets(self.truth)
-            for answer, count in zip(
-                [*names, ""], answers[self.truth == target].sum(axis=0), strict=True
-            )
-            if count
-        ]
-
-    def det(self) -> list[Row]:
-        """Points that are evenly spread along both axes of a DET plot, in percent."""
-        tested = targets(self.truth)
-        is_target, scores = self.truth[:, None] == tested, self.llr[:, tested]
-        levels = ndtr(np.linspace(-3.5, 3.5, DET_POINTS))
-        sides = [np.sort(scores[side]) for side in (is_target, ~is_target) if side.any()]
-        thresholds = np.unique(
-            np.concatenate([[costs.THRESHOLD], *(s[(levels * len(s)).astype(int)] for s in sides)])
-        )
-        rates = costs.error_rates(self.llr, self.truth, thresholds)
-        return [
-            {"threshold": threshold, "miss": 100 * miss, "false_alarm": 100 * false_alarm}
-            for threshold, miss, false_alarm in zip(thresholds, *rates, strict=True)
-        ]
-
-    def reliability_bins(self) -> list[Row]:
-        return [
-            {"confidence": confidence, "accuracy": accuracy, "trials": int(trials)}
-            for trials, confidence, accuracy in zip(*self.reliability, strict=True)
-        ]
 
     def against(self, baseline: "Evaluation") -> Row:
         return self._paired(baseline, self.eer, baseline.eer, self.size)
@@ -151,7 +100,3 @@ class Evaluation:
             **intervals.difference("difference", eer, other, size),
             **intervals.relative_gain("relative_gain", eer, other, size),
         }
-
-
-def _speakers(speaker: np.ndarray) -> int:
-    return len(np.unique(speaker[speaker >= 0]))

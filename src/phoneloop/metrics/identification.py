@@ -4,42 +4,38 @@
 left out of the accuracy and the calibration.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+import pandas as pd
 
 from phoneloop.backend import fusion
-from phoneloop.metrics.bootstrap import average, ratio
+from phoneloop.metrics.bootstrap import average
 
 RELIABILITY_BINS = 10
 
 
-class Reliability(NamedTuple):
-    """Each field is [bin], for the bins of confidence that hold trials."""
-
-    trials: np.ndarray
-    confidence: np.ndarray  # percent
-    accuracy: np.ndarray  # percent
-
-    @property
-    def ece(self) -> float:
-        """The expected calibration error, in points."""
-        return float(average(np.abs(self.confidence - self.accuracy), self.trials))
+def answers(llr: np.ndarray, truth: np.ndarray) -> pd.DataFrame:
+    """A row a trial: `unscored`, and the top language's `confidence` and `accuracy` in percent."""
+    top = _top(llr)
+    unscored = ~top.any(axis=1)
+    accuracy = 100 * (truth >= 0) * top[np.arange(len(truth)), truth]
+    with np.errstate(invalid="ignore"):  # unscored trials have no posteriors
+        confidence = np.where(truth >= 0, 100 * posteriors(llr).max(axis=1), np.nan)
+    return pd.DataFrame({"unscored": unscored, "confidence": confidence, "accuracy": accuracy})
 
 
-def is_scored(llr: np.ndarray) -> np.ndarray:
-    return llr.max(axis=1) > -np.inf
+def confusions(scores: pd.DataFrame, truth: np.ndarray) -> pd.DataFrame:
+    """How many trials of each language got each answer. An empty answer means unscored."""
+    top = pd.DataFrame(_top(scores.to_numpy()), columns=scores.columns)[truth >= 0]
+    top[""] = ~top.any(axis=1)
+    counts = top.groupby(scores.columns[truth[truth >= 0]]).sum().stack()
+    counts = counts[counts > 0].rename_axis(["language", "answer"])
+    return counts.map("{:.10g}".format).reset_index(name="trials")
 
 
-def answers(llr: np.ndarray) -> np.ndarray:
+def _top(llr: np.ndarray) -> np.ndarray:
     """[trial, language]: 1 for the top score, shared among ties; all 0 for an unscored trial."""
     top = (llr == llr.max(axis=1, keepdims=True)) & (llr > -np.inf)
     return top / np.maximum(top.sum(axis=1, keepdims=True), 1)
-
-
-def correct(llr: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """[trial]: the share of the answer that is right."""
-    return np.where(truth >= 0, answers(llr)[np.arange(len(truth)), truth], 0)
 
 
 def posteriors(llr: np.ndarray) -> np.ndarray:
@@ -47,12 +43,14 @@ def posteriors(llr: np.ndarray) -> np.ndarray:
     return fusion.posteriors(llr, np.full(llr.shape[1], 1 / llr.shape[1]))
 
 
-def reliability(llr: np.ndarray, truth: np.ndarray) -> Reliability:
+def reliability(answers: pd.DataFrame) -> pd.DataFrame:
     """How often the top language is right, in equal-width bins of its probability."""
-    counted = is_scored(llr) & (truth >= 0)
-    llr, truth = llr[counted], truth[counted]
-    confidence = posteriors(llr).max(axis=1)
-    bins = np.minimum(confidence * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
-    trials = np.bincount(bins)
-    means = [ratio(np.bincount(bins, 100 * x), trials) for x in (confidence, correct(llr, truth))]
-    return Reliability(*(values[trials > 0] for values in (trials, *means)))
+    number = np.floor(answers.confidence * RELIABILITY_BINS / 100).clip(upper=RELIABILITY_BINS - 1)
+    bins = answers.groupby(number.to_numpy())
+    return bins[["confidence", "accuracy"]].mean().assign(trials=bins.size())
+
+
+def ece(answers: pd.DataFrame) -> float:
+    """The expected calibration error, in points."""
+    confidence, accuracy, trials = reliability(answers).to_numpy().T
+    return float(average(np.abs(confidence - accuracy), trials))

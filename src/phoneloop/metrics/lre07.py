@@ -2,27 +2,28 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath, atomic
 from phoneloop.metrics.costs import THRESHOLD, finite
-from phoneloop.metrics.key import Key, Trials
 
 
-def write_lre07(path: StrPath, key: Key, trials: Trials) -> None:
+def write_lre07(path: StrPath, llr: pd.DataFrame, open_set: bool) -> None:
     """A line for each segment and target: test, target, condition, segment, decision, score."""
-    for name in (*trials.languages, *key.rows):
+    for name in (*llr.columns, *llr.index):
         if name.split() != [name]:
             raise PhoneloopError(
                 f"{path}: LRE07 lines are split at spaces, so they cannot hold {name!r}; "
                 "rename it in the scores and in the key"
             )
-    condition = "open_set" if key.open_set else "closed_set"
+    condition = "open_set" if open_set else "closed_set"
     with (
         atomic(path) as partial,
         partial.open("w", encoding="utf-8", errors="surrogateescape") as file,
     ):
-        for segment, scores in zip(key.rows, finite(trials.llr), strict=True):
-            for target, score in zip(trials.languages, scores.tolist(), strict=True):
+        for segment, scores in zip(llr.index, finite(llr.to_numpy()), strict=True):
+            for target, score in zip(llr.columns, scores.tolist(), strict=True):
                 decision = "T" if score > THRESHOLD else "F"
                 file.write(f"General_LR {target} {condition} {segment} {decision} {score:.4f}\n")
 

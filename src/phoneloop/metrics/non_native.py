@@ -1,20 +1,19 @@
 """The tables of Sam et al.: phone accuracy and the observer's, for each group of speakers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 from phoneloop.metrics import intervals, observer
-from phoneloop.metrics.bootstrap import Bootstrap, clusters, ratio
+from phoneloop.metrics.bootstrap import Bootstrap, ratio
 from phoneloop.metrics.intervals import SampleSize
 from phoneloop.metrics.phones import EDITS, phone_accuracy
 from phoneloop.metrics.rows import Row
 
 OVER_GROUPS, OVER_PHONES = "average over groups", "average over phones"
+ByGroup = dict[str, np.ndarray]
 
 
 class Trial(NamedTuple):
@@ -40,20 +39,18 @@ def accuracy_rows(trials: Sequence[Trial], systems: Sequence[str]) -> Iterator[R
 
     A gain is over the first system, on the same draws of speakers.
     """
-    groups = defaultdict(list)
-    for trial in sorted(trials, key=lambda trial: (trial.is_native, trial.group)):
-        if trial.edits is not None:
-            groups[trial.group].append(trial)
-    if not groups:
+    scored = [trial for trial in trials if trial.edits is not None]
+    if not scored:
         return
-    totals, sizes = _resample(groups, attrgetter("edits"))
+    scored.sort(key=lambda trial: (trial.is_native, trial.group))
+    totals, sizes = _resample(scored, np.array([trial.edits for trial in scored]))
     accuracies = {group: phone_accuracy(total) for group, total in totals.items()}
-    averaged = [group for group, own in groups.items() if not own[0].is_native] or list(groups)
+    averaged = sorted({trial.group for trial in scored if not trial.is_native} or sizes)
     totals[OVER_GROUPS] = totals[OVER_PHONES] = np.sum([totals[g] for g in averaged], axis=0)
     accuracies[OVER_GROUPS] = np.mean([accuracies[group] for group in averaged], axis=0)
     accuracies[OVER_PHONES] = phone_accuracy(totals[OVER_PHONES])
     for group, draws in accuracies.items():
-        strata = [sizes[g] for g in ([group] if group in groups else averaged)]
+        strata = [sizes[g] for g in ([group] if group in sizes else averaged)]
         size = SampleSize(totals[group][0, 0, 0], intervals.degrees_of_freedom(strata))
         plas = list(draws.T)
         for s, system in enumerate(systems):
@@ -69,16 +66,13 @@ def accuracy_rows(trials: Sequence[Trial], systems: Sequence[str]) -> Iterator[R
 def observer_rows(trials: Sequence[Trial]) -> Iterator[Row]:
     """Figure 3: LID and LID+ORG accuracy."""
     for test in sorted({trial.test for trial in trials}):
-        groups = defaultdict(list)
-        for trial in trials:
-            if trial.test == test:
-                groups[trial.group].append(trial)
-        totals, sizes = _resample(groups, _observed)
-        for group in sorted(groups):
+        own = [trial for trial in trials if trial.test == test]
+        totals, sizes = _resample(own, np.array([_observed(trial) for trial in own]))
+        for group in sorted(totals):
             count, lid, lid_org = totals[group].T
             size = SampleSize.of([sizes[group]])
             yield (
-                {"test": test, "group": group, "utterances": len(groups[group])}
+                {"test": test, "group": group, "utterances": round(count[0])}
                 | intervals.rate("lid", 100 * ratio(lid, count), size)
                 | intervals.rate("lid_org", 100 * ratio(lid_org, count), size)
             )
@@ -96,18 +90,13 @@ def _observed(trial: Trial) -> list[int]:
     return [1, observer.lid(trial.posteriors, trial.language), lid_org]
 
 
-def _resample(
-    groups: Mapping[str, list[Trial]], counts: Callable[[Trial], ArrayLike]
-) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """By group: the sums [draw, ...] of `counts`, and the number of trials [speaker]."""
-    trials = [trial for own in groups.values() for trial in own]
-    stratum = np.repeat(np.arange(len(groups)), [len(own) for own in groups.values()])
-    names, speaker = np.unique([t.speaker for t in trials], return_inverse=True)
-    cluster = clusters(speaker - (names[0] == ""), stratum)
-    bootstrap = Bootstrap.of(cluster, stratum)
-    totals, sizes = {}, {}
-    for number, (group, own) in enumerate(groups.items()):
-        weights = bootstrap.weights[bootstrap.group[stratum == number]]
-        totals[group] = np.tensordot(weights.T, np.array([counts(trial) for trial in own]), 1)
-        sizes[group] = np.unique(cluster[stratum == number], return_counts=True)[1]
-    return totals, sizes
+def _resample(trials: Sequence[Trial], counts: np.ndarray) -> tuple[ByGroup, ByGroup]:
+    """The sums [draw, ...] of `counts` [trial, ...], and the numbers of trials [speaker]."""
+    group, names = pd.factorize(pd.Series([trial.group for trial in trials]))
+    speaker, _ = pd.factorize(pd.Series([trial.speaker or None for trial in trials]), sort=True)
+    bootstrap = Bootstrap.of(speaker, group)
+    totals = {
+        name: np.tensordot(bootstrap.weights[bootstrap.group[group == n]].T, counts[group == n], 1)
+        for n, name in enumerate(names)
+    }
+    return totals, dict(zip(names, bootstrap.sizes, strict=True))

@@ -1,4 +1,4 @@
-"""A run's results/ folder. Importing this is cheap: NumPy loads only to write results."""
+"""A run's results/ folder. Importing this is cheap: pandas loads only to write results."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -39,6 +39,7 @@ def write_results(
     All three mappings are by test. `scores` is then by system, and `pairs` gives the diversity
     and the fused scores of two of those systems. Each system is compared with `baseline`.
     """
+    from phoneloop.corpus.key import label_table
     from phoneloop.metrics.key import Key
     from phoneloop.metrics.scores import write_scores
     from phoneloop.metrics.tabulate import tabulate
@@ -46,14 +47,14 @@ def write_results(
     paths = []
     tables: dict[str, list[Row]] = {name: [] for name in TABLES}
     for test, systems in scores.items():
-        key = Key(keys[test], open_set)
+        key = Key(label_table(keys[test]), open_set)
         paths.append(folder / "keys" / f"{test}.tsv")
-        key.write(paths[-1])
+        write_text(paths[-1], format_rows(key.table().to_dict("records")))
         for system, its_scores in systems.items():
             paths.append(folder / "scores" / test / f"{system}.tsv")
             write_scores(paths[-1], its_scores)
-        for name, row in tabulate(key, systems, pairs.get(test, {}), baseline):
-            tables[name].append({"test": test, **row})
+        for name, table in tabulate(key, systems, pairs.get(test, {}), baseline):
+            tables[name] += table.assign(test=test).to_dict("records")
     for name, rows in tables.items():
         paths.append(folder / f"{name}.tsv")
         write_text(paths[-1], format_rows(rows, ["test", *TABLES[name]]))

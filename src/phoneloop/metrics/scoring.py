@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from phoneloop.corpus.read import read_corpus
-from phoneloop.corpus.utterance import Utterance
+import numpy as np
+import pandas as pd
+
+from phoneloop.corpus.key import read_key
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.metrics.evaluation import Evaluation
@@ -32,24 +34,24 @@ def score(
     if lre07 is not None and Path(lre07).exists() and not is_lre07(lre07):
         raise PhoneloopError(f"{lre07} would be replaced. Give --lre07 the name of a new file.")
     systems = [read_scores(path) for path in paths]
-    utterances, notes = _tested(read_corpus(key_path, need_audio=False), systems)
-    key = Key(utterances, open_set)
-    for path, scores in zip(paths, systems, strict=True):
-        notes += _mismatches(path, scores, key)
+    labels, notes = _tested(read_key(key_path), systems)
+    key = Key(labels, open_set)
+    result, *others = (Evaluation(key, scores) for scores in systems)
+    for path, scores, evaluation in zip(paths, systems, [result, *others], strict=True):
+        notes += _mismatches(path, scores.utterances, key.ids, evaluation.missing)
 
-    result, *others = (Evaluation(key.trials(scores)) for scores in systems)
     rows = [{**ALL, **_overall(result, *others)}]
     for duration, part in key.by_duration().items():
-        results = (Evaluation(part.trials(scores)) for scores in systems)
+        results = (Evaluation(part, scores) for scores in systems)
         rows.append({**ALL, "duration": duration, **_overall(*results)})
     rows += [ALL | row for row in result.languages(*others)]
 
-    if untested := sorted(set(result.trials.languages) - set(key.languages)):
+    if untested := sorted(set(result.scores) - set(key.languages)):
         notes.append(f"{key_path}: no trials, so only a possible wrong answer: {_some(untested)}")
-    if unknown := sorted(set(key.languages) - set(result.trials.languages)):
+    if unknown := sorted(set(key.languages) - set(result.scores)):
         notes.append(f"{key_path}: no scores, so out of set: {_some(unknown)}")
     if lre07 is not None:
-        write_lre07(lre07, key, result.trials)
+        write_lre07(lre07, result.scores, open_set)
     return rows, notes
 
 
@@ -57,30 +59,32 @@ def _overall(result: Evaluation, other: Evaluation | None = None) -> Row:
     return result.overall() | (result.against(other) if other else {})
 
 
-def _tested(key: list[Utterance], systems: Sequence[Scores]) -> tuple[list[Utterance], list[str]]:
+def _tested(labels: pd.DataFrame, systems: Sequence[Scores]) -> tuple[pd.DataFrame, list[str]]:
     """A whole corpus may be the key: its train and dev splits count only if they were scored."""
-    unused = {utterance.split for utterance in key} & {"train", "dev"}
-    if unused:
-        scored = {name for scores in systems for name in scores.utterances}
-        unused -= {utterance.split for utterance in key if utterance.id in scored}
+    unused = set(labels.split.unique()) & {"train", "dev"}
+    for scores in systems if unused else ():
+        unused -= set(labels.split[labels.utterance.isin(scores.utterances)].unique())
     notes = [f"The key's {split} split has no scores, and is left out" for split in sorted(unused)]
-    return [utterance for utterance in key if utterance.split not in unused] or key, notes
+    tested = labels[~labels.split.isin(unused)]
+    return labels if tested.empty else tested, notes
 
 
-def _mismatches(path: StrPath, scores: Scores, key: Key) -> list[str]:
-    extra = [name for name in scores.utterances if name not in key.rows]
-    found = len(scores.utterances) - len(extra)
-    if not found:
+def _mismatches(path: StrPath, ids: list[str], trials: pd.Index, missing: np.ndarray) -> list[str]:
+    if missing.all():
         raise PhoneloopError(
-            f"{path}: no utterance is in the key, which has {key.utterances[0].id!r} where the "
-            f"scores have {extra[0]!r}; use the same ids in both"
+            f"{path}: no utterance is in the key, which has {trials[0]!r} where the "
+            f"scores have {ids[0]!r}; use the same ids in both"
         )
-    notes = [f"{path}: not in the key, so ignored: {_some(extra)}"] if extra else []
-    if found < len(key.rows):
-        missing = sorted(key.rows.keys() - scores.utterances)
-        notes.append(f"{path}: missing, so rejected for every language: {_some(missing)}")
+    notes = []
+    if len(ids) > (~missing).sum():
+        extra = pd.Index(ids).difference(trials, sort=False)
+        notes.append(f"{path}: not in the key, so ignored: {_some(extra)}")
+    if missing.any():
+        notes.append(f"{path}: missing, so rejected for every language: {_some(trials[missing])}")
     return notes
 
 
 def _some(names: Sequence[str], shown: int = 5) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if names[shown:] else "")
+    return ", ".join(names[:shown]) + (
+        f" and {len(names) - shown} more" if len(names) > shown else ""
+    )

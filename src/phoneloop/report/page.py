@@ -6,7 +6,7 @@ import jinja2
 
 from phoneloop.files import write_text
 from phoneloop.report import figures
-from phoneloop.report.results import Results
+from phoneloop.report.results import Results, records
 from phoneloop.report.sections import (
     calibration,
     data,
@@ -64,12 +64,12 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters["number"] = _number
+    templates.filters |= {"number": _number, "records": records}
     templates.filters["test_title"] = lambda test: TEST_TITLES.get(test, test)
     return templates
 
 
-def _number(value: str | float | None, decimals: int = 0) -> str:
-    if value is None or value == "":
+def _number(value: float | None, decimals: int = 0) -> str:
+    if value is None:
         return "–"
-    return f"{float(value):z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
+    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞")

@@ -35,4 +35,4 @@ def read(path: Path, options: Options) -> Entries:
         Row(number, ["" if record.get(n) is None else str(record[n]).strip() for n in header])
         for number, record in records.items()
     ]
-    return manifest.read_rows(Table(str(path), header, rows, ","), options)
+    return manifest.read_rows(Table.of(path, header, rows), options)

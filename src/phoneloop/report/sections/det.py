@@ -1,12 +1,13 @@
 """Detection error trade-off (DET) curves."""
 
-from statistics import NormalDist
-
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from phoneloop.report.figures import COLOURS, GREY, plot
-from phoneloop.report.results import Context, Results, Row, column
+from phoneloop.report.results import Context, Results
 
 TITLE = "Misses and false alarms"
 TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 60, 80)  # percent
@@ -16,11 +17,11 @@ def context(results: Results) -> Context | None:
     tests = []
     for main in results.mains():
         test = main["test"]
-        points = results.groups("det.tsv", "system", test=test)
-        if not points or not main["eer"]:
+        points = results.groups("det", "system", test=test)
+        if not points or main["eer"] is None:
             continue
         # The main system comes first, and a single recognizer's systems last.
-        names = [row["system"] for row in results.systems(test)]
+        names = results.systems(test).system.tolist()
         names.sort(key=lambda name: (name != main["system"], "/" in name))
         curves = {name: points[name] for name in names[: len(COLOURS)]}
         svg = results.show(f"det-{test}", _curves(curves))
@@ -28,9 +29,9 @@ def context(results: Results) -> Context | None:
     return {"tests": tests} if tests else None
 
 
-def _curves(curves: dict[str, list[Row]]) -> Figure:
+def _curves(curves: dict[str, pd.DataFrame]) -> Figure:
     figure, axes = plot("False alarms (%)", "Misses (%)", legend=len(curves) > 1)
-    ticks, labels = _probit(list(TICKS)), [f"{tick:g}" for tick in TICKS]
+    ticks, labels = _probit(TICKS), [f"{tick:g}" for tick in TICKS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
     axes.set(xlim=ticks[[0, -1]], ylim=ticks[[0, -1]])
@@ -38,19 +39,18 @@ def _curves(curves: dict[str, list[Row]]) -> Figure:
     lines = []
     for number, points in enumerate(curves.values()):
         lines += axes.plot(
-            *(_probit(column(points, name)) for name in ("false_alarm", "miss")),
+            *_probit([points.false_alarm, points.miss]),
             linewidth=1 if number else 2,
             zorder=2 if number else 3,
             marker="o",
             markersize=4 if number else 6,
-            markevery=[column(points, "threshold").index(0)],
+            markevery=[points.threshold.tolist().index(0)],
         )
     if len(curves) > 1:
         axes.legend(lines, list(curves), loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
-def _probit(percents: list[float]) -> np.ndarray:
+def _probit(percents: ArrayLike) -> np.ndarray:
     """Rates beyond the plot are drawn along its edge."""
-    rates = np.clip(percents, TICKS[0], 99.9) / 100
-    return np.array([NormalDist().inv_cdf(rate) for rate in rates])
+    return ndtri(np.clip(percents, TICKS[0], 99.9) / 100)

@@ -1,9 +1,10 @@
 """The diversity of two systems against the EER of their fusion: Figure 1 of Leung, Ma and Li."""
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from phoneloop.report.figures import BLUE, ORANGE, plot
-from phoneloop.report.results import Context, Results, Row, column
+from phoneloop.report.results import Context, Results
 from phoneloop.report.sections.systems import PAPER
 
 TITLE = "Diversity and fusion"
@@ -14,24 +15,23 @@ def context(results: Results) -> Context | None:
     tests = [
         {
             "name": test,
-            "pairs": sorted(pairs, key=lambda pair: float(pair["eer"])),
-            "svg": _figure(results, test, [pair for pair in pairs if pair["diversity"]]),
-            "correlations": results.rows("correlations.tsv", test=test),
+            "pairs": pairs.sort_values("eer", kind="stable"),
+            "svg": _figure(results, test, pairs.dropna(subset="diversity")),
+            "correlations": results.table("correlations", test=test),
         }
-        for test, pairs in results.groups("fusions.tsv", "test").items()
-        if pairs[0]["eer"]
+        for test, pairs in results.groups("fusions", "test").items()
+        if pairs.eer.notna().all()
     ]
     return {"tests": tests} if tests else None
 
 
-def _figure(results: Results, test: str, pairs: list[Row]) -> str:
-    return results.show(f"diversity-{test}", _scatter(pairs)) if pairs else ""
+def _figure(results: Results, test: str, pairs: pd.DataFrame) -> str:
+    return results.show(f"diversity-{test}", _scatter(pairs)) if len(pairs) else ""
 
 
-def _scatter(pairs: list[Row]) -> Figure:
+def _scatter(pairs: pd.DataFrame) -> Figure:
     figure, axes = plot("Diversity of the n-gram counts", "EER of the fusion (%)")
-    diversity, eer = column(pairs, "diversity"), column(pairs, "eer")
-    names = [f"{pair['first']}+{pair['second']}" for pair in pairs]
+    diversity, eer, names = pairs.diversity, pairs.eer, pairs["first"] + "+" + pairs["second"]
     colours = [ORANGE if name in PAPER else BLUE for name in names]
     axes.scatter(diversity, eer, 36, colours, edgecolors="white")
     axes.margins(0.12)

@@ -6,15 +6,12 @@ TITLE = "Result"
 
 
 def context(results: Results) -> Context | None:
-    tests = []
-    for row in results.mains():
-        languages = results.rows("languages.tsv", test=row["test"], system=row["system"])
-        tests.append(
-            {
-                "row": row,
-                "languages": len(languages),
-                "one_speaker": [r["language"] for r in languages if r["speakers"] == "1"],
-            }
-        )
+    tests = [
+        {
+            "row": row,
+            "languages": results.table("languages", test=row["test"], system=row["system"]),
+        }
+        for row in results.mains()
+    ]
     notes = results.record["notes"]
     return {"tests": tests, "notes": notes} if tests or notes else None

@@ -1,11 +1,13 @@
 """Each language's metrics, and the confusion matrix."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from phoneloop.metrics.rows import Row
 from phoneloop.report.figures import BLUE
-from phoneloop.report.results import Context, Results, Row
+from phoneloop.report.results import Context, Results
 
 TITLE = "Languages"
 UNSCORED = "(unscored)"
@@ -20,15 +22,15 @@ def context(results: Results) -> Context | None:
 
 def _test(results: Results, main: Row) -> Context | None:
     where = {"test": main["test"], "system": main["system"]}
-    rows, cells = results.rows("languages.tsv", **where), results.rows("confusions.tsv", **where)
-    if not rows or not cells:
+    rows, cells = results.table("languages", **where), results.table("confusions", **where)
+    if rows.empty or cells.empty:
         return None
-    spoken = [row["language"] for row in rows]
-    answers = spoken + sorted({cell["answer"] for cell in cells} - set(spoken), reverse=True)
-    counts = np.zeros((len(spoken), len(answers)))
-    for cell in cells:
-        counts[spoken.index(cell["language"]), answers.index(cell["answer"])] = cell["trials"]
-    shares = 100 * counts / counts.sum(axis=1, keepdims=True)
+    spoken = rows.language.tolist()
+    answers = spoken + sorted(set(cells.answer) - set(spoken), reverse=True)
+    table = pd.crosstab(
+        cells.language, cells.answer, cells.trials, aggfunc="sum", normalize="index"
+    )
+    shares = 100 * table.reindex(index=spoken, columns=answers, fill_value=0).to_numpy()
     answers = [answer or UNSCORED for answer in answers]
     results.save(f"confusion-{main['test']}", _matrix(shares, spoken, answers))
     wrong = shares * (1 - np.eye(*shares.shape))
@@ -36,10 +38,7 @@ def _test(results: Results, main: Row) -> Context | None:
         "main": main,
         "answers": answers,
         "numbered": len(answers) <= MAX_NUMBERED,
-        "rows": [
-            row | {"shares": share, "mistake": answers[errors.argmax()], "mistaken": errors.max()}
-            for row, share, errors in zip(rows, shares.tolist(), wrong, strict=True)
-        ],
+        "rows": rows.assign(shares=shares.tolist(), mistake=wrong.argmax(1), mistaken=wrong.max(1)),
     }
 
 

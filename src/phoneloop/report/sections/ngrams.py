@@ -6,8 +6,5 @@ TITLE = "Telling sounds"
 
 
 def context(results: Results) -> Context | None:
-    systems = {
-        system: results.groups("ngrams.tsv", "language", system=system)
-        for system in results.groups("ngrams.tsv", "system")
-    }
+    systems = results.groups("ngrams", "system")
     return {"systems": systems} if systems else None

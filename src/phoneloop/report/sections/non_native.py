@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from phoneloop.metrics.non_native import OVER_GROUPS, OVER_PHONES
 from phoneloop.report.figures import COLOURS, GREY, plot
-from phoneloop.report.results import Context, Results, Row, column
+from phoneloop.report.results import Context, Results
 
 TITLE = "Non-native speech"
 PAPER = {  # the average row of its Table 3, and MonoPR from its text
@@ -23,37 +24,36 @@ COMPARED = ("MultPR", "INTER+MLLR", "MonoPR")
 
 
 def context(results: Results) -> Context | None:
-    observer = results.rows("observer.tsv")
-    if not observer:
+    observer = results.table("observer")
+    if observer.empty:
         return None
-    groups = results.groups("phone_accuracy.tsv", "group")
+    groups = results.groups("phone_accuracy", "group")
     real = [group for group in groups if group not in (OVER_GROUPS, OVER_PHONES)]
-    by_system = {
-        system: [
-            row for row in results.rows("phone_accuracy.tsv", system=system) if row["group"] in real
-        ]
+    names = observer.group
+    if not names.is_unique:
+        names = names + " (" + observer.test + ")"
+    measures = {"LID": (observer, "lid"), "LID+ORG": (observer, "lid_org")}
+    accuracies = {  # the averages come last
+        system: (results.table("phone_accuracy", system=system).head(len(real)), "pla")
         for system in COMPARED
     }
-    several = len({row["group"] for row in observer}) < len(observer)
-    names = [row["group"] + f" ({row['test']})" * several for row in observer]
-    measures = {"LID": (observer, "lid"), "LID+ORG": (observer, "lid_org")}
-    accuracies = {system: (rows, "pla") for system, rows in by_system.items()}
     return {
         "groups": groups,
         "paper": PAPER,
-        "observer": observer,
         "figure_3": results.show("observer", _bars(names, measures, "Accuracy (%)")),
-        "figure_4": results.show("posteriors", _simplex(results.groups("posteriors.tsv", "group"))),
+        "figure_4": results.show("posteriors", _simplex(results.groups("posteriors", "group"))),
         "figure_5": real and results.show("phone-accuracy", _bars(real, accuracies, "PLA (%)")),
     }
 
 
-def _bars(names: Sequence[str], series: Mapping[str, tuple[list[Row], str]], label: str) -> Figure:
+def _bars(
+    names: Sequence[str], series: Mapping[str, tuple[pd.DataFrame, str]], label: str
+) -> Figure:
     figure, axes = plot(label, "", legend=True)
     axes.set_position((0.3, 0.13, 0.48, 0.84))
     height = 0.8 / len(series)
     for i, (name, (rows, measure)) in enumerate(series.items()):
-        value, low, high = (np.array(column(rows, measure + end)) for end in ("", "_low", "_high"))
+        value, low, high = (rows[measure + end] for end in ("", "_low", "_high"))
         places = np.arange(len(names)) + height * (i + 0.5) - 0.4
         reach = np.abs([value - low, high - value])
         axes.barh(places, value, height, xerr=reach, label=name, error_kw={"lw": 0.8})
@@ -64,16 +64,16 @@ def _bars(names: Sequence[str], series: Mapping[str, tuple[list[Row], str]], lab
     return figure
 
 
-def _simplex(groups: Mapping[str, list[Row]]) -> Figure:
+def _simplex(groups: Mapping[str, pd.DataFrame]) -> Figure:
     """Posteriors sum to 1, so three lie in a triangle. More languages make it a polygon."""
     figure, axes = plot("", "", legend=True)
-    columns = [name for name in next(iter(groups.values()))[0] if name.startswith("P(")]
+    columns = [name for name in next(iter(groups.values())) if name.startswith("P(")]
     corners = 1j * np.exp(2j * np.pi * np.arange(len(columns)) / len(columns))
     axes.fill(corners.real, corners.imag, fill=False, color=GREY)
     for name, corner in zip(columns, 1.15 * corners, strict=True):
         axes.text(corner.real, corner.imag, name, ha="center", va="center")
     for i, (group, rows) in enumerate(groups.items()):
-        points = corners @ np.array([column(rows, name) for name in columns])
+        points = rows[columns].to_numpy(float) @ corners
         axes.scatter(
             points.real, points.imag, 9, COLOURS[i % len(COLOURS)], alpha=0.6, lw=0, label=group
         )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from phoneloop.report.results import Context, Results
+from phoneloop.report.results import Context, Results, records
 
 TITLE = "Systems"
 
@@ -28,25 +28,23 @@ PAPER = {
 
 def context(results: Results) -> Context | None:
     tests = [_test(results, main["test"], main["system"]) for main in results.mains()]
-    if not tests:
-        return None
-    return {"tests": tests, "paper": PAPER, "adaptation": results.rows("adaptation.tsv")}
+    adaptation = records(results.table("adaptation"))
+    return {"tests": tests, "paper": PAPER, "adaptation": adaptation} if tests else None
 
 
 def _test(results: Results, test: str, main: str) -> Context:
     rows = results.systems(test)
-    names = [row["system"] for row in rows]
-    comparisons = {
-        row["system"]: row
-        for row in results.rows("comparisons.tsv", test=test)
-        if row["system"] in names and len(names) > 1
-    }
+    shown = set(rows.system) if len(rows) > 1 else set()
+    compared = records(results.table("comparisons", test=test))
+    comparisons = {row["system"]: row for row in compared if row["system"] in shown}
+    fused = rows.system.str.contains("+", regex=False)
+    durations = records(results.table("durations", test=test))
     return {
         "name": test,
-        "main": main if len(rows) > 1 else None,
-        "single": [row for row in rows if "+" not in row["system"]],
-        "fused": [row for row in rows if "+" in row["system"]],
+        "main": main if shown else None,
+        "single": records(rows[~fused]),
+        "fused": records(rows[fused]),
         "baseline": next((row["baseline"] for row in comparisons.values()), None),
         "comparisons": comparisons,
-        "durations": [r for r in results.rows("durations.tsv", test=test) if r["system"] in names],
+        "durations": [row for row in durations if row["system"] in rows.system.values],
     }
