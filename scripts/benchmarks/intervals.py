@@ -38,7 +38,8 @@ TESTS = [
 SEPARATIONS = (0.0, 1.5, 3.0)
 # Groups, the utterances of each speaker of a group, and the speakers' deviation in log odds.
 PHONE_TESTS = [(1, [1] * 5, 0.0), (3, [10] * 2, 0.3), (3, [10] * 5, 0.3), (3, [30, 8, 4, 2], 0.3)]
-METRICS = "eer cavg accuracy cllr difference relative_gain gain_over_mean r".split()  # noqa: SIM905
+METRICS = ["eer", "cavg", "accuracy", "cllr", "cprimary"]
+METRICS += ["difference", "relative_gain", "gain_over_mean", "r"]
 METRICS += ["one_eer", "one_accuracy", "one_cllr", "one_difference"]
 PHONE_METRICS = ["pla", "gain", "one_pla", "one_gain", "one_lid"]
 
@@ -108,19 +109,21 @@ def coverage(simulate: Callable, truth: Rows, metrics: list[str], tests: int) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tests", type=int, nargs="?", default=300)
-    tests, random = parser.parse_args().tests, np.random.default_rng(0)
+    parser.add_argument("tests", type=int, nargs="?", default=300, help="fewer above 5 languages")
+    parser.add_argument("--languages", type=int, nargs="*", help="only the tests of these sizes")
+    arguments, random = parser.parse_args(), np.random.default_rng(0)
+    tests, chosen = arguments.tests, arguments.languages
     show = partial(print, sep="\t", flush=True)
     show("languages", "speakers", "trials", "speaker_share", "true_eer", *METRICS)
     for languages, sizes, share in TESTS:
-        for separation in SEPARATIONS:
+        for separation in SEPARATIONS if chosen is None or languages in chosen else ():
             many = [1] * (min(100_000, 3_000_000 // languages) // languages)
             truth = language_test(languages, many, 0, separation)(random)[""]
             if not separation:  # every system is at chance, and a correlation is undefined
                 truth |= {"eer": 50, "difference": 0, "relative_gain": 0, "gain_over_mean": 0}
                 truth["r"] = np.nan
             simulate = language_test(languages, sizes, share, separation)
-            repeats = tests // 5 if languages > 50 else tests
+            repeats = min(tests, 5 * tests // languages)
             found = coverage(simulate, {"": truth, "one_": truth}, METRICS, repeats)
             show(languages, len(sizes), sum(sizes), share, f"{truth['eer']:.1f}", *found)
     show("groups", "speakers", "utterances", "deviation", *PHONE_METRICS)

@@ -27,6 +27,17 @@ def test_closed_set_cavg_of_a_worked_case():
     assert evaluate_rows("abc", CLOSED).overall()["cavg"] == pytest.approx(100 * (a + b + c) / 3)
 
 
+def test_another_prior_and_the_primary_cost_of_a_worked_case():
+    rows = [("a", 3, -3), ("a", 1, 2.5), ("b", 1, 3), ("b", -1, 2.3), ("b", -2, -1), ("b", -3, 4)]
+    # Above 0: b misses 1 of 4, and a and b have 1 of 4 and 1 of 2 false alarms.
+    beta_1 = (1 / 4 + 1 * (1 / 4 + 1 / 2)) / 2
+    # Above log 9 = 2.2: a misses 1 of 2 as well, and its false alarm is gone.
+    beta_9 = (1 / 2 + 1 / 4 + 9 * (1 / 2)) / 2
+    row = evaluate_rows("ab", rows).overall(p_target=0.1)
+    assert (row["cavg"], row["cprimary"]) == pytest.approx((10 * beta_9, (beta_1 + beta_9) / 2))
+    assert row["min_cavg"] == pytest.approx(10 * (1 / 2 + 2 / 4) / 2)  # above 2.5
+
+
 def test_open_set_cavg_of_a_worked_case():
     # Pnon = (0.5 - 0.2) / 2, and x and y are one class.
     a = 0.5 * 1 / 2 + 0.15 * (1 / 1 + 0 / 4) + 0.2 * 2 / 3

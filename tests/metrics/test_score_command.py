@@ -95,6 +95,15 @@ def test_lre07_lines():
     assert lines[7] == "General_LR fr closed_set u4 F -10.0000"
 
 
+def test_a_target_prior_moves_the_threshold():
+    row = table(score("--target-prior", "0.1", "--lre07", "nist.txt"))[0]
+    assert float(row["cavg"]) == pytest.approx(100 * 0.1 * (2 / 2 + 1 / 2) / 2)
+    assert Path("nist.txt").read_text().count(" T ") == 1
+    assert row["cprimary"] == table(score())[0]["cprimary"]
+    for prior in ("0", "10", "nan"):
+        assert "Give a probability" in score("--target-prior", prior).stderr
+
+
 def test_lre07_lines_cannot_hold_spaces():
     result = score("--lre07", "nist.txt", key=KEY.replace("u1", "u 1"))
     assert "cannot hold 'u 1'" in result.stderr

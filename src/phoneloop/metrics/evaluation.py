@@ -43,10 +43,11 @@ class Evaluation:
         parts = (identification.answers(self.llr[block], self.truth[block]) for block in blocks)
         return pd.concat(parts, ignore_index=True)
 
-    def overall(self) -> Row:
+    def overall(self, p_target: float = costs.P_TARGET) -> Row:
         """The metrics over all languages, the headline ones first."""
         accuracy = self.bootstrap.means(self.truth >= 0, 2, self.answers.accuracy)[1]
-        cavg = costs.cavg(self.llr, self.truth, self.bootstrap)
+        cavg = costs.cavg(self.llr, self.truth, self.bootstrap, p_target)
+        cprimary = costs.cprimary(self.llr, self.truth, self.bootstrap)
         in_set = SampleSize.of([self.sizes[name] for name in self.targets])
         row = {
             "trials": len(self.truth),
@@ -54,12 +55,13 @@ class Evaluation:
             **intervals.rate("cavg", cavg, self.size),
             **intervals.rate("accuracy", accuracy, in_set),
             **intervals.cost("cllr", average(self.cllrs), self.size),
-            "min_cavg": costs.min_cavg(self.llr, self.truth),
+            "min_cavg": costs.min_cavg(self.llr, self.truth, p_target),
             "ece": identification.ece(self.answers),
             "unscored": self.answers.unscored.sum(),
             "out_of_set": (self.truth < 0).sum(),
             "speakers": self.key.speaker.max() + 1,
             "eer_hull": np.mean(list(self.hull_eers.values())),
+            **intervals.cost("cprimary", cprimary, self.size),
         }
         return {name: row[name] for name in HEADLINE} | row
 

@@ -18,7 +18,7 @@ SIDES = np.array([[-1], [1]])
 PRIOR_CORRELATION = 0.2  # between the errors of one speaker
 PRIOR_ERRORS = 0.5  # the prior's weight
 PRIOR_DF = 1.5
-ERROR_BITS = 3.0  # what the prior's error costs in Cllr
+ERROR_COST = 3.0  # of the prior's error, in Cllr or Cprimary
 
 
 class SampleSize(NamedTuple):
@@ -58,8 +58,8 @@ def rate(name: str, draws: np.ndarray, size: SampleSize) -> dict[str, float]:
 
 
 def cost(name: str, draws: np.ndarray, size: SampleSize) -> dict[str, float]:
-    """Cllr, a sum of rare large costs: the score interval of an overdispersed Poisson mean."""
-    value, error = draws[0], ERROR_BITS / size.trials
+    """A mean of rare large costs: the score interval of an overdispersed Poisson mean."""
+    value, error = draws[0], ERROR_COST / size.trials
     dispersion = (variance(draws) + PRIOR_ERRORS * error**2) / (value + PRIOR_ERRORS * error)
     pull = size.t**2 * dispersion
     reach = np.sqrt(pull * value + pull**2 / 4)

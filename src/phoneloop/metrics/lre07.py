@@ -6,10 +6,10 @@ import pandas as pd
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath, atomic
-from phoneloop.metrics.costs import THRESHOLD, finite
+from phoneloop.metrics.costs import finite, threshold
 
 
-def write_lre07(path: StrPath, llr: pd.DataFrame, open_set: bool) -> None:
+def write_lre07(path: StrPath, llr: pd.DataFrame, open_set: bool, p_target: float) -> None:
     """A line for each segment and target: test, target, condition, segment, decision, score."""
     for name in (*llr.columns, *llr.index):
         if name.split() != [name]:
@@ -17,6 +17,7 @@ def write_lre07(path: StrPath, llr: pd.DataFrame, open_set: bool) -> None:
                 f"{path}: LRE07 lines are split at spaces, so they cannot hold {name!r}; "
                 "rename it in the scores and in the key"
             )
+    accepted_above = threshold(p_target)
     condition = "open_set" if open_set else "closed_set"
     with (
         atomic(path) as partial,
@@ -24,7 +25,7 @@ def write_lre07(path: StrPath, llr: pd.DataFrame, open_set: bool) -> None:
     ):
         for segment, scores in zip(llr.index, finite(llr.to_numpy()), strict=True):
             for target, score in zip(llr.columns, scores.tolist(), strict=True):
-                decision = "T" if score > THRESHOLD else "F"
+                decision = "T" if score > accepted_above else "F"
                 file.write(f"General_LR {target} {condition} {segment} {decision} {score:.4f}\n")
 
 

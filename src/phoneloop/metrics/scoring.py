@@ -9,6 +9,7 @@ import pandas as pd
 from phoneloop.corpus.key import read_key
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
+from phoneloop.metrics.costs import P_TARGET
 from phoneloop.metrics.evaluation import Evaluation
 from phoneloop.metrics.key import Key
 from phoneloop.metrics.lre07 import is_lre07, write_lre07
@@ -24,6 +25,7 @@ def score(
     compare: StrPath | None = None,
     open_set: bool = False,
     lre07: StrPath | None = None,
+    p_target: float = P_TARGET,
 ) -> tuple[list[Row], list[str]]:
     """The rows of metrics, and notes on where the files did not match.
 
@@ -31,6 +33,8 @@ def score(
     `compare`, each has the paired difference from those other scores.
     """
     paths = [scores_path] if compare is None else [scores_path, compare]
+    if not 0 < p_target < 1:
+        raise PhoneloopError(f"--target-prior is {p_target:g}. Give a probability, such as 0.1.")
     if lre07 is not None and Path(lre07).exists() and not is_lre07(lre07):
         raise PhoneloopError(f"{lre07} would be replaced. Give --lre07 the name of a new file.")
     systems = [read_scores(path) for path in paths]
@@ -40,10 +44,10 @@ def score(
     for path, scores, evaluation in zip(paths, systems, [result, *others], strict=True):
         notes += _mismatches(path, scores.utterances, key.ids, evaluation.missing)
 
-    rows = [{**ALL, **_overall(result, *others)}]
+    rows = [{**ALL, **_overall(p_target, result, *others)}]
     for duration, part in key.by_duration().items():
         results = (Evaluation(part, scores) for scores in systems)
-        rows.append({**ALL, "duration": duration, **_overall(*results)})
+        rows.append({**ALL, "duration": duration, **_overall(p_target, *results)})
     rows += [ALL | row for row in result.languages(*others)]
 
     if untested := sorted(set(result.scores) - set(key.languages)):
@@ -51,12 +55,12 @@ def score(
     if unknown := sorted(set(key.languages) - set(result.scores)):
         notes.append(f"{key_path}: no scores, so out of set: {_some(unknown)}")
     if lre07 is not None:
-        write_lre07(lre07, result.scores, open_set)
+        write_lre07(lre07, result.scores, open_set, p_target)
     return rows, notes
 
 
-def _overall(result: Evaluation, other: Evaluation | None = None) -> Row:
-    return result.overall() | (result.against(other) if other else {})
+def _overall(p_target: float, result: Evaluation, other: Evaluation | None = None) -> Row:
+    return result.overall(p_target) | (result.against(other) if other else {})
 
 
 def _tested(labels: pd.DataFrame, systems: Sequence[Scores]) -> tuple[pd.DataFrame, list[str]]:
