@@ -19,18 +19,19 @@ from phoneloop.speech.network import BANDS, DILATIONS, LEVEL_STEPS, STACK
 
 CHANNELS = 64
 BATCH, FRAMES = 32, 400  # mixtures of 8 s
+STEPS = 12000, 2000  # of the first stage and the second
 EDGE = STACK * LEVEL_STEPS
 SPEECH = {"sentences": 0.65, "words": 0.27, "espeak": 0.08}
 SOUNDS = {"recorded": 0.48, "synthetic": 0.44, "noise": 0.08}
-UNSPOKEN = 2.5  # the weight of a frame in a scene with no speech: it matters more than a boundary
+EMPHASIS = 2.5  # the weight of other sounds and lone syllables, which matter more than boundaries
 MEAN, DEVIATION = -8.0, 3.0  # of the input, roughly
 
 
 class Mixer:
     """Speech and other sounds, added as power spectra, which is far faster than as samples."""
 
-    def __init__(self, clips, random):
-        self.clips, self.random = clips, random
+    def __init__(self, clips, random, syllables):
+        self.clips, self.random, self.syllables = clips, random, syllables
         places = np.linspace(0, 6, BANDS)
         self.knots = (1 - np.abs(places - np.arange(7)[:, None])).clip(0)
 
@@ -50,15 +51,48 @@ class Mixer:
         power, _ = self.draw(shares)
         return power.take(self.random.integers(len(power)) + np.arange(length), 0, mode="wrap")
 
-    def scene(self, length, speaks):
+    def drawl(self, power, labels, most):
+        """Slower, above all where it is loud, as vowels are in careful speech."""
+        energy = power.sum(axis=1)
+        loudness = np.sqrt(energy / (energy.max() + 1e-12))
+        ends = np.cumsum(1 + (most ** self.random.random() - 1) * loudness)
+        places = np.interp(np.arange(1, ends[-1]), ends, np.arange(len(power)))
+        before, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
+        after = (before + 1).clip(0, len(power) - 1)
+        return (1 - share) * power[before] + share * power[after], labels[before]
+
+    def syllable(self, power, labels):
+        """What lies around one peak, from dip to dip, drawn out and set in silence."""
+        random = self.random
+        power, labels = np.pad(power, ((12, 12), (0, 0))), np.pad(labels, 12)
+        energy = power.sum(axis=1)
+        chances = np.cumsum(energy, dtype=float)
+        peak = np.clip(np.searchsorted(chances, random.random() * chances[-1]), 12, len(power) - 13)
+        start = peak - 10 + energy[peak - 10 : peak - 1].argmin()
+        end = peak + 5 + energy[peak + 4 : peak + 12].argmin()
+        power, labels = self.drawl(power[start:end], labels[start:end], 4)
+        places = np.arange(1, len(power) + 1, dtype=np.float32)
+        fades = np.minimum(places / 2, places[::-1] / random.uniform(1, 0.5 * len(power) + 1))
+        power = power * fades.clip(0, 1)[:, None] ** 3
+        silence = random.integers(50, size=2)
+        power /= energy[start:end].mean() + 1e-12
+        return np.pad(power, (silence, (0, 0))), np.pad(labels, silence)
+
+    def scene(self, length, speaks, short):
         """One recording: speech over a background, or sounds alone."""
         random = self.random
+        if short:
+            power, labels = self.syllable(*self.draw(SPEECH if speaks else SOUNDS))
+            power += self.sound({"noise": 1}, len(power)) * self.decibels(-65, -20)
+            return power[:length], labels[:length]
         if not speaks:
             power, labels = self.sound(SOUNDS, length), np.zeros(length, bool)
             for _ in range(random.choice([0, 0, 1, 2])):
                 power += self.sound(SOUNDS, length) * self.decibels(-18, 0)
         else:
             power, labels = self.draw(SPEECH)
+            if self.syllables and random.random() < 0.25:
+                power, labels = self.drawl(power[:length], labels[:length], 3)
             if random.random() < 0.4:
                 pause = random.integers(60)
                 power = np.concatenate([power, np.zeros((pause, BANDS), np.float32)])
@@ -81,11 +115,12 @@ class Mixer:
         weights, at = np.ones(length, np.float32), 0
         while at < length - 10:
             speaks = random.random() < 0.5
+            short = self.syllables and random.random() < (0.35 if speaks else 0.2)
             most = random.integers(15, 60) if random.random() < 0.12 else random.integers(60, 400)
-            scene, spoken = self.scene(min(most, length - at), speaks)
+            scene, spoken = self.scene(min(length if short else most, length - at), speaks, short)
             power[at : at + len(scene)] = scene * self.decibels(-10, 10)
             labels[at : at + len(scene)] = spoken
-            weights[at : at + len(scene)] = 1 if speaks else UNSPOKEN
+            weights[at : at + len(scene)] = 1 if speaks and not short else EMPHASIS
             at += len(scene) + random.integers(80) * (random.random() < 0.5)
         if random.random() < 0.3:
             power += self.sound({"noise": 1}, length) * self.decibels(-55, -15)
@@ -116,6 +151,18 @@ class Detector(nn.Module):
         return self.output(x.permute(0, 2, 3, 1)).flatten(1)
 
     @torch.no_grad()
+    def load(self, arrays):
+        """The inverse of `arrays`. The normalizations then stay fixed."""
+        for i, (convolution, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
+            weight, bias = (torch.from_numpy(arrays[f"{name}{i}"]) for name in ("weight", "bias"))
+            if i == 0:
+                weight, bias = weight * DEVIATION, bias + weight.sum(0) * MEAN
+            convolution.weight.copy_(weight.reshape(3, -1, CHANNELS).permute(2, 1, 0)[:, :, None])
+            norm.eval().bias.copy_(bias)
+        self.output.weight.copy_(torch.from_numpy(arrays[f"weight{len(DILATIONS)}"].T))
+        self.output.bias.copy_(torch.from_numpy(arrays[f"bias{len(DILATIONS)}"]))
+
+    @torch.no_grad()
     def arrays(self):
         """The weights as `network.forward` takes them, with each normalization folded in."""
         layers = []
@@ -133,18 +180,24 @@ class Detector(nn.Module):
         }
 
 
-def train(clips, steps):
+def train(clips, steps, start=None):
+    """From scratch, or further from the arrays `start`, and then with lone syllables too."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    mixer = Mixer(clips, np.random.default_rng(0))
-    detector = Detector().to(memory_format=torch.channels_last)
+    mixer, detector = Mixer(clips, np.random.default_rng(steps), bool(start)), Detector()
+    if start:
+        detector.load(start)
+    detector.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(detector.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, steps, pct_start=0.1)
+    rate = 1.2e-3 if start else 6e-3
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.1)
     losses = []
     for step in range(1, steps + 1):
         inputs, labels, weights = mixer.batch()
-        loss = nn.functional.binary_cross_entropy_with_logits(detector(inputs), labels, weights)
+        with torch.autocast("cpu", torch.bfloat16):
+            log_odds = detector(inputs)
+        loss = nn.functional.binary_cross_entropy_with_logits(log_odds.float(), labels, weights)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -158,7 +211,7 @@ def train(clips, steps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--start", type=Path, help="weights that stand for the first stage")
     parser.add_argument("--cache", type=Path, help="a file that keeps the pools for another run")
     parser.add_argument("--out", type=Path, default=network.WEIGHTS)
     arguments = parser.parse_args()
@@ -168,7 +221,8 @@ def main():
         clips = pools.build(arguments.corpora)
         if arguments.cache:
             arguments.cache.write_bytes(pickle.dumps(clips))
-    np.savez(arguments.out, **train(clips, arguments.steps).arrays())
+    first = dict(np.load(arguments.start)) if arguments.start else train(clips, STEPS[0]).arrays()
+    np.savez(arguments.out, **train(clips, STEPS[1], first).arrays())
 
 
 if __name__ == "__main__":
