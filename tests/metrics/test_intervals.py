@@ -36,6 +36,8 @@ def test_intervals_cover_the_truth_with_four_speakers_a_language(separation):
     cllr = quad(lambda x: llr.pdf(x) * np.logaddexp(0, -x) / np.log(2), -50, 50)[0]
     eer, other = error(separation), error(0.8 * separation)
     truth = {"eer": eer, "cavg": eer, "accuracy": 100 - eer, "cllr": cllr}
+    miss, false_alarm = llr.cdf(np.log(9)), llr.cdf(-np.log(9))
+    truth["cprimary"] = (2 * eer / 100 + miss + 9 * false_alarm) / 2
     truth |= {"difference": eer - other, "relative_gain": 100 - 100 * eer / other}
     key, rows = make_key("ab", speakers=4, each=10), []
     for seed in range(TESTS):
