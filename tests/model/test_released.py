@@ -37,8 +37,7 @@ def test_a_released_model_names_the_same_languages(shared, name):
     found = rows(phoneloop("identify", model, *paths, "--cores", 1, cwd=shared).stdout)
     assert [row["path"] for row in found] == paths
     for row, before in zip(found, expected, strict=True):
-        if float(before["probability"]) > 0.55:  # a tie can turn on a click that is now dropped
-            assert row["language"] == before["language"]
+        assert row["language"] == before["language"]
         assert float(row["probability"]) == pytest.approx(float(before["probability"]), abs=0.15)
     now, then = ([[float(r[n]) for n in LANGUAGES] for r in table] for table in (found, expected))
     assert np.abs(np.subtract(now, then)).mean() < 0.1 * np.abs(then).mean()

@@ -13,6 +13,8 @@ from scipy import signal
 from phoneloop.corpus import audio
 from phoneloop.corpus.read import read_corpus
 from phoneloop.speech import RATE, find_speech, network, speech_activity
+from phoneloop.speech.bursts import Meter
+from phoneloop.speech.framing import windowed_frames
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +95,22 @@ def test_sounds_around_speech_add_less_than_a_second(clips, name):
     assert len(alone - found) < 20 and len(found - alone) < 100
 
 
+@pytest.mark.parametrize(
+    ("breaths", "kept"),
+    [([2.2], True), ([0.5], False), ([0.5, 2.2], False)],
+    ids=["near", "far", "going on"],
+)
+def test_a_breath_before_speech_is_kept_as_the_energy_rule_keeps_it(clips, breaths, kept):
+    start = int(speech_activity([clips[0]]).stretches[0, 0] * RATE)
+    speech, before = clips[0][start:], np.zeros(3 * RATE)
+    for at in breaths:
+        before[int(at * RATE) :][:800] = np.random.default_rng(0).normal(0, speech.std() / 3, 800)
+    frame = int(100 * breaths[-1]) + 5
+    assert frame in frames_of(before, speech, detection="energy")
+    assert (frame in frames_of(before, speech)) == kept
+    assert speech_activity([before, speech]).stretches[0, 0] > 2.8
+
+
 def test_a_short_pause_shows_in_the_stretches(clips):
     (start, *_, end) = np.rint(speech_activity([clips[0]]).stretches.ravel() * RATE).astype(int)
     speech = clips[0][start:end]
@@ -109,6 +127,15 @@ def test_streaming_gives_the_scores_of_one_pass(clips, length, blocks):
     expected = network.forward(np.pad(spectra, (padding, (0, 0))))[: len(spectra)]
     found = speech_activity(np.array_split(samples, blocks)).log_odds
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@given(st.integers(200, 3 * RATE), st.integers(1, 300))
+def test_the_meter_gives_the_energies_of_the_energy_rule(length, blocks):
+    samples = np.random.default_rng(length).normal(0.1, 0.1, length).astype("f")
+    meter = Meter()
+    list(meter.measured(np.array_split(samples, blocks)))
+    found = np.log(meter.energies() * 32768**2)
+    np.testing.assert_allclose(found, windowed_frames(samples, RATE)[1], atol=1e-3)
 
 
 def test_it_loads_neither_numba_nor_onnx():

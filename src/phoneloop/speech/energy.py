@@ -51,12 +51,21 @@ def active_frames(log_energy: np.ndarray) -> np.ndarray:
     nothing = np.zeros(len(log_energy), bool)
     if len(log_energy) < LEAST_FRAMES:
         return nothing
-    ranked = np.sort(log_energy)
-    background, loud = ranked[len(ranked) // 20], ranked[-max(3, len(ranked) // 50)]
+    background, loud = levels(log_energy)
     if loud < QUIETEST_SPEECH or loud - background < LEAST_RANGE:
         return nothing
+    return log_energy > threshold(background, loud)
+
+
+def levels(log_energy: np.ndarray) -> tuple[float, float]:
+    """Of the background and of the loud frames."""
+    ranked = np.sort(log_energy)
+    return ranked[len(ranked) // 20], ranked[-min(len(ranked), max(3, len(ranked) // 50))]
+
+
+def threshold(background: float, loud: float) -> float:
     background = max(background, loud - MOST_RANGE)
-    return log_energy > background + THRESHOLD * (loud - background)
+    return background + THRESHOLD * (loud - background)
 
 
 def cut(blocks: Iterable[np.ndarray], rate: int, seconds: float) -> Iterator[np.ndarray]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phoneloop.speech import network
+from phoneloop.speech.bursts import Meter, bursts_near, runs_of
 from phoneloop.speech.network import HOP, RATE
 from phoneloop.speech.segments import (
     FRAMES_A_SECOND,
@@ -35,6 +36,7 @@ class Activity(NamedTuple):
     stretches: np.ndarray  # [stretch, (start, end)] in seconds, with no margins or pauses
     log_odds: np.ndarray  # of speech, every 20 ms
     samples: int  # in the utterance, at 8 kHz
+    bursts: np.ndarray = np.empty((0, 2), int)  # in frames: breaths that segments keep too
 
     def segments(
         self, seconds: float, remove_silence: bool = True, whole_if_none: bool = False
@@ -46,8 +48,7 @@ class Activity(NamedTuple):
         if not len(self.stretches):
             return [self.segment(part) for part in self._cut(np.arange(count), seconds)]
         spoken = np.zeros(count, bool)
-        # A frame is named after the start of its window, which is a frame before its centre.
-        for start, end in (np.rint(self.stretches * FRAMES_A_SECOND).astype(int) - 1).tolist():
+        for start, end in _frames(self.stretches).tolist() + self.bursts.tolist():
             spoken[max(0, start - MARGIN) : end + MARGIN] = True
         if remove_silence:
             return [self.segment(part) for part in self._cut(np.flatnonzero(spoken), seconds)]
@@ -86,21 +87,21 @@ class Activity(NamedTuple):
 
 def speech_activity(blocks: Iterable[np.ndarray]) -> Activity:
     """One pass over a stream of samples at 8 kHz."""
-    lengths = []
+    meter = Meter()
+    log_odds = np.concatenate([np.empty(0, np.float32), *network.scores(meter.measured(blocks))])
+    stretches = stretches_of(log_odds)
+    bursts = bursts_near(np.maximum(_frames(stretches), 0), meter.energies())
+    return Activity(stretches, log_odds, meter.samples, bursts)
 
-    def counted() -> Iterator[np.ndarray]:
-        for block in blocks:
-            lengths.append(len(block))
-            yield block
 
-    log_odds = np.concatenate([np.empty(0, np.float32), *network.scores(counted())])
-    return Activity(stretches_of(log_odds), log_odds, sum(lengths))
+def _frames(stretches: np.ndarray) -> np.ndarray:
+    """A frame is named after the start of its window, which is a frame before its centre."""
+    return np.rint(stretches * FRAMES_A_SECOND).astype(int) - 1
 
 
 def stretches_of(log_odds: np.ndarray) -> np.ndarray:
     """The runs of likely frames, in seconds, of those phrases that are surely speech."""
-    active = np.concatenate([[False], log_odds > ACTIVE, [False]])
-    runs = np.flatnonzero(active[1:] != active[:-1]).reshape(-1, 2)
+    runs = runs_of(log_odds > ACTIVE)
     stretches = runs * (HOP / RATE)
     if not len(runs):
         return stretches
