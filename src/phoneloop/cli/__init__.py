@@ -7,7 +7,18 @@ import click
 
 from phoneloop.errors import PhoneloopError
 
-COMMANDS = ("demo", "train", "identify", "transcribe", "run", "init", "check", "score", "export")
+COMMANDS = (
+    "demo",
+    "train",
+    "identify",
+    "transcribe",
+    "run",
+    "init",
+    "check",
+    "score",
+    "export",
+    "fetch",
+)
 
 
 class Commands(click.Group):
