@@ -5,22 +5,18 @@ min_version("9.10")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/files.smk"
-include: "workflow/rules/inputs.smk"
-include: "workflow/rules/features.smk"
+include: "workflow/rules/pipeline.smk"
 include: "workflow/rules/training.smk"
-include: "workflow/rules/decoding.smk"
 include: "workflow/rules/backend.smk"
 include: "workflow/rules/non_native.smk"
-include: "workflow/rules/labelling.smk"
 include: "workflow/rules/results.smk"
 
 
 onsuccess:
-    write_json(FINISHED, plan())
+    note_finished(plan)
 
 
 rule all:
     default_target: True
     input:
-        targets,
+        plan.targets,

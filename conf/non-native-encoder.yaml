@@ -1,4 +1,4 @@
-# conf/non-native.yaml with an encoder for the observer and the recognizers. It needs that extra.
+# conf/non-native.yaml with an encoder for the observer and the recognizers.
 title: Phone recognition of non-native speech, with an encoder
 encoder: openai/whisper-base
 new_recognizers:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -23,13 +24,21 @@ def phoneloop(*arguments, fails=False, **options):
     return result
 
 
-def run_config(folder, *arguments, fails=False, **settings):
+def run_config(folder, *arguments, fails=False, env=None, **settings):
     """Write the settings to folder/experiment.yaml, and run that into folder/out."""
     folder.mkdir(exist_ok=True)
     (folder / "experiment.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True))
     return phoneloop(
-        "run", folder / "experiment.yaml", "--out", folder / "out", *arguments, fails=fails
+        "run", folder / "experiment.yaml", "--out", folder / "out", *arguments, fails=fails, env=env
     )
+
+
+def copy_project(folder):
+    """To be changed. With its src/ on PYTHONPATH, commands run the copy."""
+    for name in ("src", "workflow", "profiles"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy2(ROOT / "Snakefile", folder)
+    return folder
 
 
 def jobs_run(out):

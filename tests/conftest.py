@@ -3,14 +3,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import phoneloop
 from hypothesis import settings
+from stages import values
 
 from phoneloop.acoustic.folder import SHIPPED
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.synthetic import synthesize
-from phoneloop.features.front_end import extract
-from phoneloop.features.settings import FrontEnd
+from phoneloop.pipeline.front_ends import FrontEnds
+from phoneloop.pipeline.speech import Speech
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -46,5 +48,31 @@ def speech(tmp_path_factory):
     (utterance,) = read_corpus(
         synthesize(folder, [("en", "en")], speakers=1, utterances=1, words=110)
     )
-    segments = extract(utterance.source, FrontEnd(), detection="energy")  # it has no weights
-    return np.concatenate([segment.features for segment in segments])[:3000]
+    found = values(FrontEnds(Speech("energy")).mfcc, utterance.source)
+    return np.concatenate([features for _, features in found])[:3000]
+
+
+@pytest.fixture(scope="session")
+def unseen(tmp_path_factory):
+    """Other speakers of the corpus's languages."""
+    groups = [(language, language) for language in ("de", "en", "es")]
+    folder = tmp_path_factory.mktemp("tests") / "unseen"
+    return synthesize(folder, groups, speakers=2, utterances=2, words=12, seed=5)
+
+
+@pytest.fixture(scope="session")
+def minutes(tmp_path_factory):
+    """A recording of over two minutes, as a test set."""
+    folder = tmp_path_factory.mktemp("tests") / "minutes"
+    return synthesize(folder, [("de", "de")], speakers=1, utterances=1, words=400, seed=6)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, corpus, unseen, minutes):
+    """A run of two recognizers times three systems."""
+    out = tmp_path_factory.mktemp("trained")
+    recognizers = "--recognizer", "en", "--recognizer", "zh", "--test", minutes
+    phoneloop(
+        "train", corpus, "--test", unseen, *recognizers, "--systems", "a1,A3,B3", "--out", out
+    )
+    return out

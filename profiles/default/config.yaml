@@ -3,4 +3,4 @@ cores: all
 nolock: true # phoneloop holds a lock of its own, which dies with its process
 rerun-incomplete: true
 scheduler: greedy
-rerun-triggers: [mtime, input, params] # the keys in the file names cover the code
+rerun-triggers: [mtime] # the keys in the file names cover code, settings and data

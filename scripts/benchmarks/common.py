@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -22,14 +22,15 @@ from phoneloop import simd
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.corpus import audio
 from phoneloop.corpus.read import read_corpus
+from phoneloop.corpus.recording import Recording
 from phoneloop.corpus.utterance import Utterance
 from phoneloop.decoding.lattice import graph, search_options
 from phoneloop.decoding.settings import Decoder, Lattices
+from phoneloop.errors import NoSpeechError
 from phoneloop.experiment.project import corpora_folder
-from phoneloop.features.front_end import analyse
-from phoneloop.features.settings import FrontEnd
 from phoneloop.kaldi.programs import locate
-from phoneloop.speech import Recording
+from phoneloop.pipeline.stage import Batch, FrontEnd
+from phoneloop.pipeline.whole import segments_of
 
 CORPORA = corpora_folder()
 PHONELOOP = locate("phoneloop")
@@ -113,17 +114,13 @@ def clips(seconds: float, rate: int) -> list[np.ndarray]:
     return found
 
 
-def features_of(speech: Sequence[np.ndarray], front_end: FrontEnd) -> list[np.ndarray]:
-    """Of each segment of these clips, which are at the front end's rate."""
-    recordings = (
-        Recording(
-            lambda rate, x=x: [audio.resample(x, front_end.sample_rate, rate)],
-            "",
-            whole_if_none=True,
-        )
-        for x in speech
-    )
-    return [segment.features for one in recordings for segment in analyse(one, front_end)]
+def features_of(speech: Sequence[np.ndarray], rate: int, front_end: FrontEnd) -> list[np.ndarray]:
+    """Of each segment of those clips that hold speech."""
+    segments = []
+    for samples in speech:
+        with suppress(NoSpeechError):
+            segments += segments_of(front_end, Recording(samples, rate))
+    return Batch([segments])[front_end]
 
 
 def write_audio(path: Path, blocks: Sequence[np.ndarray], rate: int) -> Path:

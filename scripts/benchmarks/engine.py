@@ -6,6 +6,7 @@ Kaldi's side is gmm-latgen-faster and lattice-to-post, which is a floor for any 
 import os
 import sys
 
+import numpy as np
 from common import (
     ONE_CORE,
     PAPERS_LOOP,
@@ -20,46 +21,70 @@ from common import (
 )
 
 from phoneloop.acoustic.folder import SHIPPED
-from phoneloop.acoustic.recognizer import Recognizer
+from phoneloop.acoustic.gmm import log_likelihoods
 from phoneloop.decoding.settings import Decoder
-from phoneloop.features.settings import FrontEnd
 from phoneloop.kaldi import archives
-from phoneloop.systems.definitions import TABLE_1, Decoding
-from phoneloop.systems.passes import decode_systems
+from phoneloop.pipeline.decode import Decode
+from phoneloop.pipeline.front_ends import FrontEnds
+from phoneloop.pipeline.gmm import chain
+from phoneloop.pipeline.stage import Batch, Segment
+from phoneloop.systems.definitions import TABLE_1, Adaptation
 
-A1, ALL = [TABLE_1["A1"]], list(TABLE_1.values())
+ENGLISH = FrontEnds().gmm(SHIPPED / "en", "en")
 CASES = {
-    "exact, A1": (A1, Decoding()),
-    "exact, A1, the paper's loop": (A1, Decoding(decoder=PAPERS_LOOP)),
-    "exact, A1, nothing skipped": (A1, Decoding(decoder=Decoder(skip=0))),
-    "exact, all eight systems": (ALL, Decoding()),
-    "lattice, A1, the paper's loop": (A1, Decoding("lattice", PAPERS_LOOP)),
+    "exact, A1": [Decode(ENGLISH)],
+    "exact, A1, the paper's loop": [Decode(ENGLISH, decoder=PAPERS_LOOP)],
+    "exact, A1, nothing skipped": [Decode(ENGLISH, decoder=Decoder(skip=0))],
+    "exact, all eight systems": [chain(Decode(ENGLISH), s, Adaptation()) for s in TABLE_1.values()],
+    "lattice, A1, the paper's loop": [Decode(ENGLISH, "lattice", PAPERS_LOOP)],
 }
+
+
+def decode(speech: list[np.ndarray], passes: list[Decode]) -> None:
+    segments = [Segment(np.arange(len(x)), {ENGLISH.front_end: x}) for x in speech]
+    for start in range(0, len(segments), 16):
+        batch = Batch([segments[start : start + 16]])
+        for last in passes:
+            batch[last]
+
+
+def through_blas(packed: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """What `log_likelihoods` gives, without simd.py."""
+    terms = np.hstack([x, x**2, np.ones((len(x), 1), "f")]) * np.float32(np.log(2))
+    densities = (terms @ packed).reshape(len(x), -1, len(ENGLISH.gmm.gmm.weights))
+    peaks = densities.max(axis=1)
+    densities -= peaks[:, None]
+    return peaks + np.log(
+        np.exp(densities.clip(-60, None, out=densities), out=densities).sum(axis=1)
+    )
 
 
 def main(seconds: float = 600) -> None:
     os.sched_setaffinity(0, {ONE_CORE})
     describe_machine()
-    recognizer = Recognizer.load(SHIPPED / "en")
-    speech = features_of(clips(seconds, 8000), FrontEnd())
+    speech = features_of(clips(seconds, 8000), 8000, ENGLISH.front_end)
     print(f"# {len(speech)} utterances, {sum(map(len, speech)) / 100:.0f} s of speech")
     row("case", "cpu_seconds", "times_faster")
     with scratch() as folder:
-        (folder / "feats.ark").write_bytes(
-            archives.pack((f"u{i}", x) for i, x in enumerate(speech))
-        )
-        kaldi = best(lambda: stock_lattices(recognizer, folder)).cpu
+        entries = ((f"u{i}", x) for i, x in enumerate(speech))
+        (folder / "feats.ark").write_bytes(archives.pack(entries))
+        kaldi = best(lambda: stock_lattices(ENGLISH.recognizer, folder)).cpu
         row("stock Kaldi, the paper's loop", kaldi, 1.0)
-        same = stock_lattices(recognizer, folder, Decoder()).cpu
+        same = stock_lattices(ENGLISH.recognizer, folder, Decoder()).cpu
         row("stock Kaldi, the default loop", same, kaldi / same)
-    for name, (systems, settings) in CASES.items():
-
-        def decode(systems=systems, settings=settings) -> None:
-            for start in range(0, len(speech), 16):
-                decode_systems(recognizer, systems, settings, [[x] for x in speech[start:][:16]])
-
-        ours = best(lambda: call(decode)).cpu
+    for name, passes in CASES.items():
+        ours = best(lambda passes=passes: call(lambda: decode(speech, passes))).cpu
         row(name, ours, kaldi / ours)
+    packed = ENGLISH.gmm.packed
+    flat = packed.transpose(1, 2, 0).reshape(packed.shape[1], -1)
+    np.testing.assert_allclose(
+        through_blas(flat, speech[0]), log_likelihoods(packed, speech[0]), atol=0.01
+    )
+    row(
+        "likelihoods alone",
+        best(lambda: call(lambda: [log_likelihoods(packed, x) for x in speech])).cpu,
+    )
+    row("  through BLAS", best(lambda: call(lambda: [through_blas(flat, x) for x in speech])).cpu)
 
 
 if __name__ == "__main__":

@@ -13,17 +13,24 @@ from common import CORPORA, PHONELOOP, describe_machine, process, row, scratch, 
 from phoneloop.corpus import audio
 from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.utterance import by_language
-from phoneloop.files import read_json, write_json
+from phoneloop.files import write_json
 from phoneloop.systems.definitions import TABLE_1
 from phoneloop.tables import write_table
 from workflow import overhead, work_by_rule
 
 RATE, SECONDS, A_SPEAKER = 8000, 30, 10
 BACK_END = """
-import sys
-from phoneloop.files import read_json
-from phoneloop.jobs.backend import backend
-backend(**read_json(sys.argv[1]))
+import pickle
+from dataclasses import replace
+from pathlib import Path
+from phoneloop.files import write_json
+from phoneloop.steps.step import Job, Listing
+(step,) = pickle.loads(Path("work/plan.pickle").read_bytes()).report.fitted.fuse.backends
+trials = step.trials.read()
+training = sorted(trials["training"][i % len(trials["training"])] for i in range({vectors}))
+many = Listing(trials | dict(training=training))
+write_json(many.file, many.rows)
+replace(step, trials=many).run(Job([]))
 """
 
 
@@ -55,19 +62,7 @@ def configure(
 
 def back_end_alone(out: Path, vectors: int) -> None:
     """The stored counts of the run, each many times over."""
-    ((_, step),) = read_json(out / "work/plan.json")["steps"]["backend"].items()
-    listed = read_json(out / step["data"])
-    training = sorted(listed["training"][i % len(listed["training"])] for i in range(vectors))
-    write_json(out / "many.json", listed | {"training": training})
-    stores = [
-        f"work/cache/decoded/{step['after']['decode'][0]}/{s}.store" for s in step["shards"][0]
-    ]
-    files = {name: f"{name}.npz" for name in ("classifier", "margins", "ngrams")}
-    write_json(
-        out / "job.json",
-        {"data": "many.json", "settings": step["settings"], "decoded": stores, **files},
-    )
-    cost = process(sys.executable, "-c", BACK_END, "job.json", cwd=out)
+    cost = process(sys.executable, "-c", BACK_END.format(vectors=vectors), cwd=out)
     row(f"the back end on {vectors:,} vectors", cost.wall, cost.cpu, round(cost.peak))
 
 
@@ -88,7 +83,7 @@ def main() -> None:
             )
             for rule, spans in work_by_rule(out).items():
                 row(f"  {len(spans)} {rule} jobs", sum(end - start for start, end in spans))
-            for kind in ("features", "decoded"):
+            for kind in ("features", "decode"):
                 size = sum(path.stat().st_size for path in (out / "work/cache" / kind).rglob("*"))
                 row(f"  kB of {kind} a segment", size / 1000 / (hours * 3600 / SECONDS))
         shutil.rmtree(out / "work/cache/features")

@@ -51,13 +51,14 @@ def kaldi_model(joined: Recognizer, folder: Path) -> Recognizer:
 
 def main(model: str = "runs/non-native/model", seconds: str = "1800") -> None:
     describe_machine()
-    transcriber = phoneloop.load(model).transcriber
+    transcriber = phoneloop.load(model).pipeline.transcriber
     front_end = transcriber.front_end
-    speech = clips(float(seconds), front_end.sample_rate)
+    rate = front_end.describe()["sample_rate"]
+    speech = clips(float(seconds), rate)
     with scratch() as folder:
         for i, clip in enumerate(speech):
-            write_audio(folder / "audio" / f"{i}.wav", [clip], front_end.sample_rate)
-        features = features_of(speech, front_end)
+            write_audio(folder / "audio" / f"{i}.wav", [clip], rate)
+        features = features_of(speech, rate, front_end)
         (folder / "feats.ark").write_bytes(
             archives.pack((f"u{i}", x) for i, x in enumerate(features))
         )

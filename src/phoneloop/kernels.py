@@ -1,35 +1,43 @@
-"""How functions are compiled with Numba, and how the result is kept for the next process."""
+"""How functions are compiled with Numba, and kept for the next process."""
 
-import fcntl
+import functools
+import inspect
+import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.runtime import rtsys
+from llvmlite import binding
+
+from phoneloop.files import digest, file_digest
+
+OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz", "arcp", "reassoc"},
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Numba caches beside the source, or else in the user's cache folder or NUMBA_CACHE_DIR."""
-    fast = {"contract", "nsz", "arcp", "reassoc"}
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fast)(function)
+    """Numba caches beside the source, or else in the user's cache folder or NUMBA_CACHE_DIR.
+
+    It names the cache after the function, and watches only the function's own file. So the name
+    gets a digest of all else that goes into the machine code.
+    """
+    function.__qualname__ += f"_{_context(function.__module__)}"
     try:
-        compiled.enable_caching()
+        return numba.njit(cache=True, **OPTIONS)(function)
     except RuntimeError:  # nothing is writable, so each process compiles for itself
-        return compiled
-    cache, save = compiled._cache, compiled._cache.save_overload
+        return numba.njit(**OPTIONS)(function)
 
-    def save_alone(*arguments: Any) -> None:
-        """Jobs on different processors that save at once could swap their code."""
-        with suppress(OSError), Path(cache.cache_path, "numba.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            save(*arguments)
 
-    def load_lightly(signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile, which is half of a short run's time."""
-        rtsys.initialize(context)
-        return cache._load_overload(signature, context)
-
-    cache.save_overload, cache.load_overload = save_alone, load_lightly
-    return compiled
+@functools.cache
+def _context(module: str) -> str:
+    """Of the processor, and of the constants, kernels and modules that a module has imported."""
+    parts = [binding.get_host_cpu_features().flatten(), file_digest(__file__)]
+    for value in vars(sys.modules[module]).values():
+        if isinstance(value, int | float | tuple):
+            parts.append(repr(value))
+        elif (owner := inspect.getmodule(value)) and owner.__name__.startswith("phoneloop."):
+            parts += [file_digest(str(owner.__file__)), getattr(value, "__qualname__", "")]
+    return digest(parts)

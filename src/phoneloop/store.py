@@ -8,7 +8,6 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ import numpy as np
 from phoneloop.files import StrPath, atomic
 
 Record = dict[str, Any]
-HEADER = ""  # the key of a record that describes the others
 
 
 def write_store(path: StrPath, records: Iterable[tuple[str, Record]]) -> None:
@@ -38,9 +36,6 @@ class Store:
         for path in map(Path, paths):
             self._places |= _scan(path)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
     def count(self, key: str) -> int:
         return len(self._places.get(key, ()))
 
@@ -53,11 +48,6 @@ class Store:
             file.seek(offset)
             *_, layout = json.loads(file.readline())
             return {name: _read_array(file, kind, shape) for name, kind, shape in layout}
-
-
-def stores_by_folder(paths: Iterable[StrPath]) -> list[Store]:
-    """A step's shards share a folder, so this gives a store for each step, in order."""
-    return [Store(shards) for _, shards in groupby(map(Path, paths), lambda path: path.parent)]
 
 
 def _read_array(file: Any, kind: str, shape: list[int]) -> np.ndarray:

@@ -27,7 +27,7 @@ def test_slurm_gives_the_scores_of_a_local_run(corpus, tmp_path):
     run_config(tmp_path / "local", **settings, systems=["A1", "A3"])
     before = submitted()
     run_config(tmp_path / "slurm", *ON_SLURM.split(), **settings, systems=["A1", "A3"])
-    assert submitted() - before >= 2 * 4  # at least each round's parts
+    assert 6 <= submitted() - before <= 14  # all the rounds of training are one job
     local, slurm = (tmp_path / name / "out/results/scores/folds" for name in ("local", "slurm"))
     for name in ("default.tsv", "new/A3.tsv"):
         assert (slurm / name).read_text() == (local / name).read_text()

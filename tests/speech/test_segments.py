@@ -12,7 +12,6 @@ from phoneloop.features.mfcc import add_deltas, mfcc
 from phoneloop.speech import (
     RATE,
     Activity,
-    Recording,
     Segment,
     find_speech,
     gather,
@@ -117,18 +116,3 @@ def test_a_perturbed_copy_keeps_its_frames_with_no_second_search(talk, recipe):
     found = perturbed_segment(segment, copy, RATE, "neural", True)
     assert 0.9 * len(mfcc(copy, RATE)) < len(found.frames) == len(mfcc(copy, RATE)[found.kept])
     assert not len(perturbed_segment(segment, copy, RATE, "energy", True).kept)
-
-
-def test_a_recording_is_decoded_and_searched_once_for_all_front_ends(talk):
-    rates = []
-
-    def stream(rate):
-        rates.append(rate)
-        return [audio.resample(talk, RATE, rate)]
-
-    recording, frames = Recording(stream, "talk"), []
-    for rate in (8000, 16000, 8000):
-        segments = recording.segments(rate, 30, True)
-        assert len(list(recording.gather(rate, segments))) == len(segments)
-        frames.append([segment.frames.tolist() for segment in segments])
-    assert rates == [8000, 16000] and frames[0] == frames[1] == frames[2]

@@ -1,44 +1,58 @@
 rule backend:
-    """A recognizer's and system's classifier, and its margins on speech that it has not seen."""
+    """A system's classifier, and its margins on speech that it has not seen."""
     input:
-        decoded=decoded_copies,
-        surveyed=lambda _: ancient(SURVEY.format(survey=only("survey"))),
+        settings=ancient(STEP),
+        trials=of_step(lambda backend: backend.trials.file),
+        embeddings=of_step(lambda backend: [f for copy in backend.copies for f in copy.files]),
+        surveyed=of_step(
+            lambda backend: [] if Path(backend.margins).exists() else plan.report.survey.found
+        ),
     output:
-        classifier=CLASSIFIER,
-        margins=MARGINS,
-        ngrams=NGRAMS,
+        multiext("work/cache/backend/{step}/", "classifier.npz", "margins.npz", "telling.json"),
     log:
-        "logs/backend/{backend}.log",
+        "logs/backend/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(step_hours("backend"), 2000, 8),
-        runtime=sized(step_hours("backend"), 5, 0.1),
-    params:
-        data=planned("backend", "data"),
-        settings=planned("backend", "settings"),
-    script:
+        mem_mb=sized(2000, 8),
+        runtime=sized(5, 0.1),
+    shell:
         JOB
 
 
 rule fuse:
     """Calibrate margins as log-likelihood ratios, and fuse them (Eq. 5)."""
     input:
-        margins=lambda w: expand(MARGINS, backend=step("fuse", w.fuse)["after"]["backend"]),
+        settings=ancient(STEP),
+        margins=of_step(lambda fuse: [backend.margins for backend in fuse.backends]),
     output:
-        scores=FUSED,
-        calibration=CALIBRATION,
+        multiext("work/cache/fuse/{step}/", "scores.npz", "calibration.json"),
     log:
-        "logs/fuse/{fuse}.log",
+        "logs/fuse/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(step_hours("fuse"), 1000, 4),
-        runtime=sized(step_hours("fuse"), 3, 0.02),
-    params:
-        data=planned("fuse", "data"),
-        settings=planned("fuse", "settings"),
-    script:
+        mem_mb=sized(1000, 4),
+        runtime=sized(3, 0.02),
+    shell:
+        JOB
+
+
+rule diversity:
+    """Eq. 9 for each pair of a recognizer's systems, on each utterance of a shard."""
+    input:
+        settings=ancient(STEP),
+        decoded=on_shard(lambda diversity: diversity.passes),
+    output:
+        "work/cache/diversity/{step}/{shard}.json",
+    log:
+        "logs/diversity/{step}-{shard}.log",
+    group:
+        shard_group("diversity")
+    conda:
+        KALDI
+    resources:
+        mem_mb=sized(1000),
+        runtime=sized(2, 0.5),
+    shell:
         JOB

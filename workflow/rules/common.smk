@@ -1,15 +1,33 @@
-# The plan, and how rules look things up in it.
+# The plan, and what all rules share.
 #
-# The plan lists each rule's steps by key. A key is a digest of the step's settings, data and code and
-# of the steps before it.
+# The wildcard `step` names a stage or a step of the plan, and ends in its key: a digest of its
+# settings, code, libraries and inputs. A file that exists is so up to date, and inputs are `ancient`.
 
-from functools import cache
+import os
+import pickle
+import shlex
+import sys
+from pathlib import Path
 
-from phoneloop.experiment.folder import FINISHED, PLAN, stamp
-from phoneloop.files import read_json, write_json
+from phoneloop.experiment.history import note_finished
+from phoneloop.experiment.plan import Plan
+from phoneloop.experiment.project import PROJECT
+from phoneloop.experiment.start import PLAN, STEP, start_here
+from phoneloop.kaldi.programs import BY_CONDA
+from phoneloop.pipeline.encoder import Encoder
+from phoneloop.pipeline.stored import LISTING, Stored, learnt_files
 
-JOB = "../scripts/job.py"
-ENVIRONMENT = "../../environment.yml"
+
+def literal(path):
+    """So that braces in it are not taken for wildcards."""
+    return path.replace("{", "{{").replace("}", "}}")
+
+
+KALDI = lambda _: literal(f"{PROJECT}/workflow/envs/kaldi.yaml")
+JOB = literal(shlex.quote(sys.executable)) + (
+    " -P -m phoneloop.steps.job {input.settings} --threads {threads}"
+    " --input {input} --output {output} > {log} 2>&1"
+)
 
 if not config:
 
@@ -17,20 +35,16 @@ if not config:
 
 
 wildcard_constraints:
-    round=r"\d+",
-    part=r"\d+",
-    shard="[0-9a-f]+",
-    project="p[0-9a-f]+",
-    training="[0-9a-f]+",
+    step="[^/]+",
+    shard="[0-9a-f]{16}",
 
 
-@cache
-def plan():
+def load_plan() -> Plan:
     """`phoneloop run` brings a plan, and a cluster's jobs read it. Plain Snakemake makes it."""
     if "plan" in config or not workflow.is_main_process:
-        return read_json(config.get("plan", PLAN))
-    from phoneloop.experiment.start import start_here
-
+        return pickle.loads(Path(config.get("plan", PLAN)).read_bytes())
+    if "conda" in map(str, workflow.deployment_settings.deployment_method):
+        os.environ[BY_CONDA] = "1"
     return start_here(
         workflow.overwrite_configfiles,
         workflow.config_settings.config,
@@ -39,50 +53,56 @@ def plan():
     )
 
 
-def targets(_):
-    return plan()["targets"]
+plan = load_plan()
 
 
-def step(rule, key):
-    return plan()["steps"][rule][key]
+def step(wildcards):
+    return plan.nodes[wildcards.step]
 
 
-def steps(rule):
-    return plan()["steps"].get(rule, {})
+def of_step(files):
+    """An input: a function of the step that the wildcard names."""
+    return ancient(lambda wildcards: files(step(wildcards)))
 
 
-def only(rule):
-    """The key of a rule's only step."""
-    return next(iter(steps(rule)))
+def on_shard(stages):
+    """An input: what it takes to apply some of the step's stages to the job's shard."""
+    return ancient(
+        lambda w: [
+            file
+            for stage in stages(step(w))
+            for file in Stored(stage, (w.shard,), fresh=stage is step(w)).files
+        ]
+    )
 
 
-def planned(rule, field):
-    """A parameter: one field of the step that the rule's wildcard names."""
-    return lambda wildcards: step(rule, wildcards.get(rule) or only(rule))[field]
-
-
-def earlier(rule, pattern):
-    """An input: a file of a step that this rule's step comes after."""
-    return lambda w: pattern.format(**step(rule, w[rule])["after"], shard=w.get("shard"))
-
-
-def shard_list(wildcards):
-    return f"work/cache/shards/{wildcards.shard}.json"
-
-
-def shard_hours(wildcards):
-    return plan()["shards"][wildcards.shard]
-
-
-def step_hours(rule):
-    return planned(rule, "hours")
-
-
-def sized(hours, base, per_hour=0, most=None):
+def sized(base, per_hour=0):
     """A resource that grows with the hours of audio in a job, and doubles with each retry."""
 
     def resource(wildcards, attempt):
-        needed = base + per_hour * (hours(wildcards) if hours else 0)
-        return int(min(needed, most or needed) * 2 ** (attempt - 1))
+        shard = wildcards.get("shard")
+        owner = step(wildcards) if wildcards.get("step") else plan.report
+        hours = plan.shard_hours[shard] if shard else owner.hours
+        return int((base + per_hour * hours) * 2 ** (attempt - 1))
 
     return resource
+
+
+def encoder_memory(wildcards, attempt):
+    encoders = step(wildcards).find(Encoder)
+    needed = max((encoder.weights.memory_mb() for encoder in encoders), default=0)
+    return sized(1000 + needed, 100)(wildcards, attempt)
+
+
+def encoder_minutes(wildcards, attempt):
+    encoders = step(wildcards).find(Encoder)
+    needed = max((encoder.weights.cpu_seconds(3600) / 60 for encoder in encoders), default=0)
+    return sized(5, 8 + needed)(wildcards, attempt)
+
+
+def shard_group(name):
+    """On a cluster a shard's stages are one job, unless a training has to come between them."""
+    if not plan.report.fitted.trainings or name in ("decode", "diversity"):
+        return "shard"
+    is_projected = any(training.projection for training in plan.report.fitted.trainings)
+    return name if is_projected else "audio"

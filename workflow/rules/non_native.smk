@@ -1,71 +1,54 @@
 rule correspondence:
     """The phone of each source language that stands for each target phone."""
     input:
-        trained=lambda w: recognizer_inputs(step("correspondence", w.correspondence)["recognizer"]),
+        settings=ancient(STEP),
+        recognizers=of_step(learnt_files),
     output:
-        pairs=CORRESPONDENCE,
+        "work/cache/correspondence/{step}/pairs.json",
     log:
-        "logs/correspondence/{correspondence}.log",
+        "logs/correspondence/{step}.log",
     localrule: True
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(None, 1000),
-        runtime=sized(None, 3),
-    params:
-        folders=parts_of("correspondence"),
-        settings=planned("correspondence", "settings"),
-    script:
+        mem_mb=sized(1000),
+        runtime=sized(3),
+    shell:
         JOB
 
 
 rule transcribe:
     """A shard's phones by each of the seven systems, for each insertion penalty."""
     input:
-        segments=earlier("transcribe", SEGMENTS),
-        observed=earlier("transcribe", FUSED),
-        pairs=earlier("transcribe", CORRESPONDENCE),
+        settings=ancient(STEP),
+        earlier=on_shard(lambda transcribe: [transcribe.transcriber]),
     output:
-        hypotheses=HYPOTHESES,
+        "work/cache/transcribe/{step}/{shard}.store",
     log:
-        "logs/transcribe/{transcribe}-{shard}.log",
+        "logs/transcribe/{step}-{shard}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(None, 1500),
-        runtime=sized(shard_hours, 3, 5),
-    params:
-        folders=parts_of("transcribe"),
-        data=planned("transcribe", "data"),
-        settings=planned("transcribe", "settings"),
-    script:
+        mem_mb=sized(1500),
+        runtime=sized(3, 5),
+    shell:
         JOB
 
 
 rule phones:
     """Choose each system's penalty on the dev speakers, and score the others."""
     input:
-        hypotheses=lambda w: expand(
-            HYPOTHESES,
-            transcribe=step("phones", w.phones)["after"]["transcribe"],
-            shard=step("transcribe", only("transcribe"))["shards"],
-        ),
-        pairs=earlier("phones", CORRESPONDENCE),
+        settings=ancient(STEP),
+        hypotheses=of_step(lambda phones: phones.transcribed.stores),
+        recognizers=of_step(learnt_files),
     output:
-        results=PHONE_RESULTS,
+        multiext("work/cache/phones/{step}/", "penalties.json", "tables.json"),
     log:
-        "logs/phones/{phones}.log",
+        "logs/phones/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(step_hours("phones"), 1000, 20),
-        runtime=sized(step_hours("phones"), 3, 0.5),
-    params:
-        folders=parts_of("phones"),
-        data=planned("phones", "data"),
-        settings=planned("phones", "settings"),
-    script:
+        mem_mb=sized(1000, 20),
+        runtime=sized(3, 0.5),
+    shell:
         JOB

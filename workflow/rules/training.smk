@@ -1,148 +1,92 @@
-# A monophone recognizer from a flat start, then its SAT model. `training` names a lang step.
+# A new recognizer. `mono` and `sat` run all their rounds, with a thread for each part of the speech.
+
+
+rule projection:
+    """The principal axes of an encoder's frames."""
+    input:
+        settings=ancient(STEP),
+        encoded=of_step(lambda projection: projection.encoded.files),
+    output:
+        "work/cache/projection/{step}/projection.npy",
+    log:
+        "logs/projection/{step}.log",
+    conda:
+        KALDI
+    resources:
+        mem_mb=sized(1000),
+        runtime=sized(5),
+    shell:
+        JOB
 
 
 rule lang:
     """Pronunciations, the lexicon transducer and the flat model."""
-    output:
-        flat="work/cache/training/{training}/flat.mdl",
-        lang=[*LANG, "work/cache/training/{training}/L.fst"],
-        transcripts="work/cache/training/{training}/transcripts.json",
-        missing="work/cache/training/{training}/missing.json",
-    log:
-        "logs/training/{training}/lang.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(step_hours("training"), 1000, 5),
-        runtime=sized(step_hours("training"), 5, 0.1),
-    params:
-        data=planned("training", "data"),
-        settings=lambda w: training(w)["settings"]["spelling"],
-    script:
-        JOB
-
-
-rule part:
-    """Kaldi's features and training graphs for a part of the speakers."""
     input:
-        flat=rules.lang.output.flat,
-        transcripts=rules.lang.output.transcripts,
-        segments=lambda w: expand(
-            SEGMENTS, features=training(w)["after"]["features"], shard=training(w)["shards"]
-        ),
+        settings=ancient(STEP),
+        transcripts=of_step(lambda training: training.transcripts.file),
     output:
-        tables=temp(PART),
+        multiext("work/cache/training/{step}/", "phones.txt", "tree", "L.fst", "flat.mdl"),
+        multiext("work/cache/training/{step}/", "words.json", "missing.json"),
     log:
-        "logs/training/{training}/part-{part}.log",
+        "logs/lang/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(part_hours, 1000, 200),
-        runtime=sized(part_hours, 3, 2),
-    params:
-        members=lambda w: training(w)["parts"][int(w.part)],
-    script:
+        mem_mb=sized(1000, 5),
+        runtime=sized(5, 0.1),
+    shell:
         JOB
 
 
-rule accumulate:
-    """Align a part, and gather its statistics."""
+rule mono:
+    """Align, accumulate and update, from a flat start."""
     input:
-        model=lambda w: model_at(w, int(w.round)),
-        part=PART,
-        before=lambda w: expand(
-            STATE, training=w.training, part=w.part, round=range(int(w.round))[-1:]
-        ),
+        settings=ancient(STEP),
+        lang=ancient(rules.lang.output),
+        parts=of_step(lambda training: training.parts.file),
+        features=of_step(lambda training: [f for copy in training.copies for f in copy.files]),
     output:
-        after=temp(STATE),
-        statistics=temp(STATISTICS),
+        multiext("work/cache/training/{step}/", "final.mdl", "recognizer.json", "mono.json"),
     log:
-        "logs/training/{training}/round-{round}-part-{part}.log",
+        "logs/mono/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
+    threads: lambda wildcards: min(step(wildcards).part_count, 16)
     resources:
-        mem_mb=sized(part_hours, 500, 100),
-        runtime=sized(part_hours, 3, 3),
-    params:
-        step=this_round,
-    script:
+        mem_mb=sized(2000, 100),
+        runtime=sized(15, 10),
+    shell:
         JOB
 
 
-rule update:
-    """Estimate the next model from the statistics of all parts."""
+# Speaker-adaptive training, and the alignment model for its first pass.
+use rule mono as sat with:
     input:
-        model=lambda w: model_at(w, int(w.round)),
-        statistics=lambda w: [
-            file.format(part=part, **w)
-            for part in range(len(training(w)["parts"]))
-            for file in STATISTICS
-        ],
+        settings=ancient(STEP),
+        model=ancient(rules.mono.output),
+        lang=ancient(rules.lang.output),
+        parts=of_step(lambda training: training.parts.file),
+        features=of_step(lambda training: [f for copy in training.copies for f in copy.files]),
     output:
-        updated=temp("work/cache/training/{training}/round-{round}/updated.mdl"),
-        summary="work/cache/training/{training}/round-{round}/summary.json",
+        multiext("work/cache/training/{step}/", "sat.mdl", "sat.alimdl", "sat.json"),
     log:
-        "logs/training/{training}/round-{round}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(None, 500),
-        runtime=sized(None, 3),
-    params:
-        step=this_round,
-    script:
-        JOB
-
-
-rule recognizer:
-    """The folder that decoding takes."""
-    input:
-        models=lambda w: [model_at(w, round) for round in training(w)["finished"]],
-        lang=LANG,
-        projections=planned("training", "projections"),
-        first_round="work/cache/training/{training}/round-0/summary.json",
-    output:
-        description=RECOGNIZER,
-    log:
-        "logs/training/{training}/recognizer.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(None, 500),
-        runtime=sized(None, 3),
-    params:
-        settings=planned("training", "settings"),
-    script:
-        JOB
+        "logs/sat/{step}.log",
 
 
 rule accuracy:
     """A new recognizer's phone accuracy on held-out speakers."""
     input:
-        description=lambda w: RECOGNIZER.format(**step("accuracy", w.accuracy)["after"]),
-        segments=lambda w: expand(
-            SEGMENTS,
-            features=step("accuracy", w.accuracy)["after"]["features"],
-            shard=step("accuracy", w.accuracy)["shards"],
-        ),
+        settings=ancient(STEP),
+        recognizer=of_step(lambda accuracy: accuracy.training.recognizer.paths),
+        features=of_step(lambda accuracy: accuracy.features.files),
     output:
-        measured=ACCURACY,
+        "work/cache/accuracy/{step}/accuracy.json",
     log:
-        "logs/accuracy/{accuracy}.log",
+        "logs/accuracy/{step}.log",
     conda:
-        ENVIRONMENT
-    threads: 1
+        KALDI
     resources:
-        mem_mb=sized(None, 1500),
-        runtime=sized(step_hours("accuracy"), 5, 2),
-    params:
-        data=planned("accuracy", "data"),
-    script:
+        mem_mb=sized(1500, 100),
+        runtime=sized(5, 2),
+    shell:
         JOB

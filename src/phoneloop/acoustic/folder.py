@@ -6,7 +6,7 @@ from typing import Any
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import read_versioned
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, PHONES, TREE = "recognizer.json", "phones.txt", "tree"
 SI, SAT, ALIGNMENT = "final.mdl", "sat.mdl", "sat.alimdl"
 PROJECTION = "projection.npy"  # from an encoder's frames, if it takes those
@@ -40,4 +40,10 @@ def read_description(folder: Path) -> dict[str, Any]:
             f"{folder} is not a recognizer. Give a folder with {SI} and {PHONES}, "
             f"or one of {', '.join(shipped())}."
         )
-    return read_versioned(folder / DESCRIPTION, FORMAT) if (folder / DESCRIPTION).exists() else {}
+    if not (folder / DESCRIPTION).exists():
+        return {}
+    description = read_versioned(folder / DESCRIPTION, FORMAT)
+    if description["format"] == 1:  # it did not name its kind of front end
+        front_end = description["front_end"]
+        front_end["kind"] = "encoder" if "encoder" in front_end else "mfcc"
+    return description

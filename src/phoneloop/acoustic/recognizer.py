@@ -6,14 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from phoneloop.acoustic.folder import (
     ALIGNMENT,
     GARBAGE,
     MOST_PHONES,
     PHONES,
-    PROJECTION,
     SAT,
     SI,
     read_description,
@@ -33,7 +30,6 @@ class Recognizer:
     si: Gmm  # the speaker-independent model
     pdfs: list[int]  # Kaldi's id for each of the loop's pdfs
     kaldi_columns: list[int]  # the reverse; 0 for a pdf that is not in the loop
-    axes: np.ndarray | None  # for an encoder's frames, if it takes those
 
     @classmethod
     def load(cls, folder: Path) -> "Recognizer":
@@ -47,8 +43,7 @@ class Recognizer:
         pdfs = sorted({t.pdf for t in transitions if t.phone in names})
         columns = [pdfs.index(pdf) if pdf in pdfs else 0 for pdf in range(len(mixtures))]
         loop = PhoneLoop.of([t._replace(pdf=columns[t.pdf]) for t in transitions], names)
-        axes = np.load(folder / PROJECTION) if (folder / PROJECTION).exists() else None
-        return cls(folder, loop, Gmm.of([mixtures[pdf] for pdf in pdfs]), pdfs, columns, axes)
+        return cls(folder, loop, Gmm.of([mixtures[pdf] for pdf in pdfs]), pdfs, columns)
 
     @classmethod
     def join(cls, parts: Mapping[str, "Recognizer"]) -> "Recognizer":
@@ -58,7 +53,7 @@ class Recognizer:
         """
         loop = PhoneLoop.union([part.loop for part in parts.values()], [f"@{n}" for n in parts])
         gmm = Gmm.of([mixture for part in parts.values() for mixture in part.si.mixtures()])
-        return cls(Path(), loop, gmm, [], [], next(iter(parts.values())).axes)
+        return cls(Path(), loop, gmm, [], [])
 
     @classmethod
     def load_all(cls, folders: Mapping[str, StrPath]) -> "Recognizer":

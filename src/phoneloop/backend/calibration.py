@@ -35,14 +35,14 @@ def calibrate(evidence: np.ndarray, truth: np.ndarray) -> Calibration:
     margins = evidence[..., :-1].astype(float)
     systems, examples, languages = margins.shape
     weighted = _targets(truth, languages)
-    shares = weighted.sum(axis=1, keepdims=True)
+    sample_weight = weighted.sum(axis=1, keepdims=True)
     spread = margins.std(axis=2).mean(axis=1).clip(1e-6)
     margins /= spread[:, None, None]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         scales, biases = np.split(parameters, [systems])
         log_posteriors = log_softmax(np.tensordot(scales, margins, 1) + biases, axis=1)
-        errors = shares * np.exp(log_posteriors) - weighted
+        errors = sample_weight * np.exp(log_posteriors) - weighted
         departures = np.append(scales - scales.mean(), biases)
         pull = departures * np.repeat([SCALE_PRIOR, BIAS_PRIOR], [systems, languages]) / examples
         gradient = np.append(np.tensordot(margins, errors, 2), errors.sum(axis=0))
@@ -58,7 +58,7 @@ def calibrate(evidence: np.ndarray, truth: np.ndarray) -> Calibration:
 
 
 def _targets(truth: np.ndarray, languages: int) -> np.ndarray:
-    """[example, language], weighted and smoothed: n examples never prove more than n to 1."""
+    """[example, language], class-balanced, with Platt's label smoothing."""
     doubt = 1 / (len(truth) + 2)
     targets = np.where(truth[:, None] == np.arange(languages), 1 - doubt, doubt / (languages - 1))
     return targets * balanced(truth)[:, None]

@@ -1,11 +1,9 @@
-"""A trained back end for one recognizer and system: a margin for each language."""
+"""A trained back end for one system: a margin for each language."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from phoneloop.backend.vectors import NgramSpace
 from phoneloop.files import StrPath, atomic
 
 
@@ -15,27 +13,19 @@ class Linear:
     weights: np.ndarray  # [class, dimension]
     biases: np.ndarray  # [class]
     first_classes: np.ndarray  # [language]: a language's dialects are neighbours
-    half_worth: float = 0.0  # seconds of speech at which a margin has half its full weight
+    kept: np.ndarray | None = None  # of a long vector's dimensions
 
     def margins(self, vector: np.ndarray) -> np.ndarray:
-        centred = vector - self.mean
+        centred = (vector if len(vector) == len(self.mean) else vector[self.kept]) - self.mean
         margins = self.weights @ centred / max(np.linalg.norm(centred), 1e-6) + self.biases
         return np.maximum.reduceat(margins, self.first_classes)
 
+    def save(self, path: StrPath) -> None:
+        with atomic(path) as partial:
+            np.savez(partial, **{name: a for name, a in vars(self).items() if a is not None})
 
-def save_classifier(path: StrPath, space: NgramSpace | None, linear: Linear) -> None:
-    """A classifier of an encoder's pooled vectors has no space of n-grams."""
-    with atomic(path) as partial:
-        np.savez(
-            partial, **{name: getattr(space, name) for name in _SPACE if space}, **vars(linear)
-        )
-
-
-def load_classifier(path: Path) -> tuple[NgramSpace | None, Linear]:
-    with np.load(path) as file:
-        arrays = dict(file)
-    space = NgramSpace(*map(arrays.pop, _SPACE)) if "ngrams" in arrays else None
-    return space, Linear(**arrays)
-
-
-_SPACE = ("starts", "ngrams", "power")
+    @classmethod
+    def load(cls, path: StrPath) -> "Linear":
+        with np.load(path) as file:
+            kept = file.get("kept", file.get("ngrams"))  # its name in format 1
+            return cls(file["mean"], file["weights"], file["biases"], file["first_classes"], kept)

@@ -8,15 +8,15 @@ import numpy as np
 OUT_OF_SET = 0.2 / 0.3  # LRE07's prior of an unknown language, over that of the known non-targets
 
 
-def evidence(margins: np.ndarray, seconds: np.ndarray, half_worth: float) -> np.ndarray:
+def evidence(margins: np.ndarray, seconds: np.ndarray, duration_shrinkage: float) -> np.ndarray:
     """[segment, language + 1]: margins, and a 1 for "unknown", weighted by the length of speech."""
-    worth = (seconds / (seconds + half_worth))[:, None]
-    return np.hstack([margins * worth, worth])
+    weight = (seconds / (seconds + duration_shrinkage))[:, None]
+    return np.hstack([margins * weight, weight])
 
 
-def pooled(margins: np.ndarray, seconds: np.ndarray, half_worth: float) -> np.ndarray:
-    """[language + 1]: an utterance's evidence is the mean of its segments', by their lengths."""
-    return seconds @ evidence(margins, seconds, half_worth) / seconds.sum()
+def segment_mean(evidence: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """An utterance's evidence is the mean of its segments' [segment, ...], by their lengths."""
+    return np.tensordot(seconds, evidence, 1) / seconds.sum()
 
 
 class Calibration(NamedTuple):

@@ -13,22 +13,24 @@ Hyperplanes = tuple[np.ndarray, np.ndarray]  # weights [class, axis] and biases 
 
 
 def ridge(
-    points: np.ndarray, labels: np.ndarray, shares: np.ndarray, penalty: float
+    points: np.ndarray, labels: np.ndarray, sample_weight: np.ndarray, penalty: float
 ) -> Hyperplanes:
     targets = 2 * np.eye(labels.max() + 1, dtype=np.float32)[labels] - 1
-    fitted = Ridge(penalty, solver="cholesky").fit(points, targets, sample_weight=shares)
+    fitted = Ridge(penalty, solver="cholesky").fit(points, targets, sample_weight=sample_weight)
     return fitted.coef_, fitted.intercept_
 
 
-def svm(points: np.ndarray, labels: np.ndarray, shares: np.ndarray, penalty: float) -> Hyperplanes:
+def svm(
+    points: np.ndarray, labels: np.ndarray, sample_weight: np.ndarray, penalty: float
+) -> Hyperplanes:
     model = LinearSVC(C=1 / penalty, dual=True, tol=0.01, random_state=SEED)
-    return _per_class(model, points, labels, shares)
+    return _per_class(model, points, labels, sample_weight)
 
 
 def logistic(
-    points: np.ndarray, labels: np.ndarray, shares: np.ndarray, penalty: float
+    points: np.ndarray, labels: np.ndarray, sample_weight: np.ndarray, penalty: float
 ) -> Hyperplanes:
-    return _per_class(LogisticRegression(C=16 / penalty), points, labels, shares)
+    return _per_class(LogisticRegression(C=16 / penalty), points, labels, sample_weight)
 
 
 MODELS = {model.__name__: model for model in (ridge, svm, logistic)}
@@ -45,9 +47,9 @@ def _per_class(
     model: LinearSVC | LogisticRegression,
     points: np.ndarray,
     labels: np.ndarray,
-    shares: np.ndarray,
+    sample_weight: np.ndarray,
 ) -> Hyperplanes:
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        model.fit(points, labels, sample_weight=shares)
+        model.fit(points, labels, sample_weight=sample_weight)
     signs = np.array([-1, 1] if len(model.coef_) == 1 else [1])  # two classes share a hyperplane
     return signs[:, None] * model.coef_, signs * model.intercept_

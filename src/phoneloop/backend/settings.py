@@ -23,7 +23,7 @@ class Backend:
     dialects: bool = False
     """Train each dialect as a class of its own. A language scores as its best dialect."""
     subspace: Annotated[int, Interval(ge=64, le=16384)] = 2048
-    """The solution is exact up to this many training vectors. Beyond, neighbours are pooled."""
+    """The solution is exact up to this many training vectors. Beyond, neighbours are merged."""
 
     @property
     def penalties(self) -> tuple[float, ...]:

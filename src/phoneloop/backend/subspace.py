@@ -1,8 +1,8 @@
 """The one solver design: classifiers work in the span of the training vectors.
 
 Up to `limit` vectors, that span holds the exact solution, and one Gram matrix serves all folds and
-languages. Beyond it, neighbours of the same fold and class are pooled, and the span is that of the
-pools' means. The vectors stream by, so memory is the basis and `limit` numbers a vector.
+languages. Beyond it, neighbours of the same fold and class form clusters, and the span is that of
+their centroids. The vectors stream by, so memory is the basis and `limit` numbers a vector.
 """
 
 from collections.abc import Callable
@@ -19,18 +19,18 @@ class Coordinates(NamedTuple):
     """Of vectors that are centred on the mean of the training vectors and have length 1."""
 
     points: np.ndarray  # [vector, axis]
-    pools: np.ndarray  # those that span the axes
-    shares: np.ndarray  # of each pool in the mean
-    factor: np.ndarray  # Cholesky's, of the centred pools' Gram matrix
+    clusters: np.ndarray  # those that span the axes
+    shares: np.ndarray  # of each cluster in the mean
+    factor: np.ndarray  # Cholesky's, of the centred clusters' Gram matrix
 
 
 class Subspace:
     def __init__(self, vector: Callable[[int], np.ndarray], runs: np.ndarray, limit: int) -> None:
-        """`runs` labels each vector. No pool crosses from one run of equal labels to the next."""
-        self._pools = pool(runs, limit)
-        self._sizes = np.bincount(self._pools)
+        """`runs` labels each vector. A cluster lies within one run of equal labels."""
+        self._clusters = cluster(runs, limit)
+        self._sizes = np.bincount(self._clusters)
         self._basis = np.zeros((len(self._sizes), len(vector(0))), np.float32)
-        for i, own in enumerate(self._pools):
+        for i, own in enumerate(self._clusters):
             self._basis[own] += vector(i)
         self._basis /= self._sizes[:, None]
         # Short vectors depend on each other, and float32's rounding would outweigh the jitter.
@@ -49,16 +49,16 @@ class Subspace:
 
     def coordinates(self, training: np.ndarray) -> Coordinates:
         """All vectors, on axes that depend only on those marked as `training`."""
-        pools = np.unique(self._pools[training])
-        shares = self._sizes[pools] / self._sizes[pools].sum()
-        gram = self._gram[np.ix_(pools, pools)].astype(float)
+        clusters = np.unique(self._clusters[training])
+        shares = self._sizes[clusters] / self._sizes[clusters].sum()
+        gram = self._gram[np.ix_(clusters, clusters)].astype(float)
         toward_mean = gram @ shares
         mean_square = shares @ toward_mean
         centred = gram - toward_mean - toward_mean[:, None] + mean_square
         factor = cholesky(
-            centred + JITTER * gram.diagonal().mean() * np.eye(len(pools)), lower=True
+            centred + JITTER * gram.diagonal().mean() * np.eye(len(clusters)), lower=True
         )
-        products = self._products[:, pools]
+        products = self._products[:, clusters]
         along_mean = products @ shares.astype(np.float32)
         lengths = np.sqrt((self._squares - 2 * along_mean + mean_square).clip(1e-12))
         products -= along_mean[:, None]
@@ -67,20 +67,20 @@ class Subspace:
         points = solve_triangular(
             factor.astype(np.float32), products.T, lower=True, overwrite_b=True, check_finite=False
         )
-        return Coordinates(points.T, pools, shares, factor)
+        return Coordinates(points.T, clusters, shares, factor)
 
     def expand(self, axes: Coordinates, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean, and `weights` [class, axis] as [class, dimension] of the vectors themselves."""
-        on_pools = solve_triangular(axes.factor, weights.T, lower=True, trans="T").T
-        on_pools -= np.outer(on_pools.sum(axis=1), axes.shares)
+        on_clusters = solve_triangular(axes.factor, weights.T, lower=True, trans="T").T
+        on_clusters -= np.outer(on_clusters.sum(axis=1), axes.shares)
         mixtures = np.zeros((1 + len(weights), len(self._basis)), np.float32)
-        mixtures[:, axes.pools] = np.vstack([axes.shares, on_pools])
+        mixtures[:, axes.clusters] = np.vstack([axes.shares, on_clusters])
         expanded = mixtures @ self._basis
         return expanded[0], expanded[1:]
 
 
-def pool(runs: np.ndarray, limit: int) -> np.ndarray:
-    """Each vector's pool. A run gets its share of about `limit` pools, and at least one."""
+def cluster(runs: np.ndarray, limit: int) -> np.ndarray:
+    """Each vector's cluster. A run gets its share of about `limit` clusters, and at least one."""
     starts = np.flatnonzero(np.append(True, runs[1:] != runs[:-1]))
     lengths = np.diff(starts, append=len(runs))
     counts = np.maximum(1, lengths * min(limit, len(runs)) // len(runs))

@@ -17,6 +17,8 @@ from phoneloop.backend.settings import Backend
 from phoneloop.backend.subspace import Subspace
 
 NO_FOLD = -1
+MOST_DIMENSIONS = 120_000  # all the n-grams of 48 phones; longer vectors keep half as many
+SAMPLE = 2000  # vectors that say which those are
 
 
 class Examples(NamedTuple):
@@ -35,14 +37,20 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
     The last tested fold is none, and belongs to that classifier.
     """
     classes, folds, languages = examples.classes, examples.folds, examples.class_languages
-    space = Subspace(examples.vector, folds * len(languages) + classes, settings.subspace)
     first_classes = np.flatnonzero(np.diff(languages, prepend=-1))
+    is_long = len(examples.vector(0)) > MOST_DIMENSIONS
+
+    @functools.lru_cache(maxsize=1)
+    def space_without(tested: int) -> tuple[Subspace, np.ndarray | None]:
+        kept = _largest_dimensions(examples, folds != tested) if is_long else None
+        vector = examples.vector if kept is None else lambda i: examples.vector(i)[kept]
+        return Subspace(vector, folds * len(languages) + classes, settings.subspace), kept
 
     @functools.cache
-    def margins_without(left_out: frozenset[int]) -> np.ndarray:
+    def margins_without(left_out: frozenset[int], unseen: int) -> np.ndarray:
         """[penalty, example, language]"""
         training = ~np.isin(folds, list(left_out))
-        points = space.coordinates(training).points
+        points = space_without(unseen)[0].coordinates(training).points
         planes = _fit(points[training], classes[training], len(languages), settings)
         margins = np.stack([points @ weights.T + biases for weights, biases in planes])
         return np.maximum.reduceat(margins, first_classes, axis=2).astype(np.float32)
@@ -51,17 +59,28 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
     for tested in [*(np.unique(folds) if cross_validate else ()), NO_FOLD]:
         margins = np.empty((len(settings.penalties), len(folds), len(first_classes)), "f")
         for fold in np.unique(folds):
-            others = margins_without(frozenset({tested, fold} - {NO_FOLD}))
+            left_out = frozenset({tested, fold} - {NO_FOLD})
+            others = margins_without(left_out, tested if is_long else NO_FOLD)
             margins[:, folds == fold] = others[:, folds == fold]
         known = examples.natural & (folds != tested)
         best = int(np.argmin([cross_entropy(m[known], languages[classes[known]]) for m in margins]))
         held_out.append(margins[best])
 
+    space, kept = space_without(NO_FOLD)
     axes = space.coordinates(np.ones(len(folds), bool))
     ((weights, biases),) = _fit(
         axes.points, classes, len(languages), settings, slice(best, best + 1)
     )
-    return Linear(*space.expand(axes, weights), biases, first_classes), np.stack(held_out)
+    return Linear(*space.expand(axes, weights), biases, first_classes, kept), np.stack(held_out)
+
+
+def _largest_dimensions(examples: Examples, training: np.ndarray) -> np.ndarray:
+    """Those with the most energy in a sample: for n-grams, the most frequent."""
+    sample = np.flatnonzero(training)[:: 1 + training.sum() // SAMPLE]
+    energy = np.zeros_like(examples.vector(0))
+    for i in sample.tolist():
+        energy += np.square(examples.vector(i))
+    return np.sort(np.argsort(-energy, kind="stable")[: MOST_DIMENSIONS // 2])
 
 
 def _fit(
@@ -76,11 +95,11 @@ def _fit(
     if settings.nuisance:
         nuisance = nuisance_axes(points, labels, settings.nuisance)
         points = points - points @ nuisance.T @ nuisance
-    shares, planes = balanced(labels) * len(labels), []
+    sample_weight, planes = balanced(labels) * len(labels), []
     for penalty in settings.penalties[only]:
         weights, biases = np.zeros((count, points.shape[1]), "f"), np.full(count, -1, "f")
         weights[present], biases[present] = MODELS[settings.classifier](
-            points, labels, shares, penalty
+            points, labels, sample_weight, penalty
         )
         planes.append((weights, biases))
     return planes

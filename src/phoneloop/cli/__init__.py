@@ -18,6 +18,7 @@ COMMANDS = (
     "score",
     "export",
     "fetch",
+    "prune",
 )
 
 

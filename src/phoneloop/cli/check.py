@@ -1,11 +1,16 @@
 """`phoneloop check`: every problem in a corpus or an experiment, before any work."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from phoneloop.cli import options
+
+if TYPE_CHECKING:
+    from phoneloop.corpus.check import Decode
+    from phoneloop.corpus.utterance import Utterance
 
 
 @click.command()
@@ -18,25 +23,16 @@ def check(given: Path, deep: bool, allow_commands: bool) -> None:
     from phoneloop.corpus.read import scan_corpus
     from phoneloop.tables import format_table
 
-    decode = None
-    if deep:
-        from phoneloop.features.front_end import extract
-        from phoneloop.features.settings import FrontEnd
-
-        decode = partial(extract, settings=FrontEnd())
     if _is_config(given):
+        from phoneloop.experiment.check import check_experiment
         from phoneloop.experiment.config_file import read_config
-        from phoneloop.experiment.plan import check_experiment
-        from phoneloop.experiment.preflight import job_faults
 
-        config = read_config(given)
-        sets, findings = check_experiment(config, decode)
-        findings.errors += job_faults(config, sets)
+        sets, findings = check_experiment(read_config(given), deep)
         rows = ((name, *row) for name, own in sets.items() for row in summarize(own, findings))
         click.echo(format_table(("set", *SUMMARY), rows), nl=False)
     else:
         utterances, faults = scan_corpus(given, allow_commands)
-        findings = check_corpus(utterances, decode)
+        findings = check_corpus(utterances, _speech_check(utterances) if deep else None)
         findings.errors[:0] = faults
         click.echo(format_table(SUMMARY, summarize(utterances, findings)), nl=False)
     for warning in findings.warnings:
@@ -55,3 +51,12 @@ def _is_config(path: Path) -> bool:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return not file.read(1000).lstrip().startswith("[")
     return path.suffix.lower() in (".yaml", ".yml")
+
+
+def _speech_check(utterances: Sequence["Utterance"]) -> "Decode":
+    """Transcribed audio in one language is for a recognizer, which takes all of it as speech."""
+    from phoneloop.pipeline.speech import Speech, speech_check
+
+    is_one_language = len({u.language for u in utterances}) == 1
+    transcribed = {u.source for u in utterances if is_one_language and (u.text or u.phones)}
+    return speech_check(Speech(), transcribed)

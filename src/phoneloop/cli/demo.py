@@ -25,10 +25,10 @@ def demo(out: Path, cores: int) -> None:
     """
     from phoneloop.experiment.config_file import read_config
     from phoneloop.experiment.demo import write_demo
-    from phoneloop.experiment.folder import locked
+    from phoneloop.experiment.start import lock
     from phoneloop.kaldi.programs import locate
 
     locate("gmm-est")
-    with locked(out):
+    with lock(out):
         click.echo("Making synthetic speech with eSpeak NG", err=True)
         run_and_tell(read_config(write_demo(out)), out, cores, None)

@@ -38,19 +38,15 @@ def identify(
     with lean_imports():
         from phoneloop.corpus.read import find_audio
         from phoneloop.model import rows
-        from phoneloop.model.api import Model, each
+        from phoneloop.model.api import Model
 
     loaded, utterances = Model(model, encoder), find_audio(audio, allow_commands)
     table = SkippedTable(skipped, audio, utterances)
     candidates = [name.strip() for name in languages.split(",")] if languages else []
     scored = loaded.identifier.classes(loaded.identifier.priors(candidates, open_set))
     if timeline:
-        stretches = each(
-            lambda u, threads: loaded.timeline(
-                u.source, languages=candidates, open_set=open_set, cores=threads
-            ),
-            utterances,
-            cores,
+        stretches = loaded.timeline_all(
+            utterances, languages=candidates, open_set=open_set, cores=cores
         )
         print_results(rows.TIMELINE, rows.timeline, utterances, table.noting(stretches))
     else:

@@ -1,12 +1,12 @@
 """`phoneloop run`: any experiment."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from phoneloop.cli import options
+from phoneloop.startup import lean_imports
 
 if TYPE_CHECKING:
     from phoneloop.experiment.config import Config
@@ -28,25 +28,28 @@ def run(
     dry_run: bool,
 ) -> None:
     """Run the experiment in CONFIG, or what has changed in it."""
-    from phoneloop.experiment.config_file import read_config
-    from phoneloop.experiment.folder import locked
-    from phoneloop.experiment.run import preview
+    with lean_imports():
+        from phoneloop.experiment.config_file import read_config
+        from phoneloop.experiment.run import DRAWINGS, preview
+        from phoneloop.experiment.start import lock
 
     settings = read_config(config)
-    if dry_run or {"-n", "--dry-run", "--dryrun"} & {*snakemake_args}:
-        click.echo(preview(settings, out, cores, snakemake_args))
+    if dry_run or {"-n", "--dry-run", "--dryrun", *DRAWINGS} & {*snakemake_args}:
+        click.echo(preview(settings, out, cores, profile, snakemake_args), nl=False)
         return
-    with locked(out):
+    with lock(out):
         run_and_tell(settings, out, cores, profile, snakemake_args)
 
 
-def run_and_tell(
-    config: "Config", out: Path, cores: int, profile: str | None, extra: Sequence[str] = ()
-) -> None:
-    from phoneloop.experiment import outcome
+def run_and_tell(config: "Config", out: Path, *arguments: Any, **named: Any) -> None:
+    """Takes the arguments of `experiment.run.run`."""
     from phoneloop.experiment.run import run
 
-    run(config, out, cores, profile, extra)
+    if not run(config, out, *arguments, **named):
+        click.echo(f"Stopped before the report. Any results in {out} are an earlier run's.")
+        return
+    from phoneloop.experiment import outcome
+
     if left_out := outcome.left_out(out):
         click.echo(left_out, err=True)
     click.echo(outcome.summary(out))

@@ -6,6 +6,7 @@ import click
 
 from phoneloop.cli import options
 from phoneloop.cli.run import run_and_tell
+from phoneloop.startup import lean_imports
 
 
 @click.command()
@@ -44,13 +45,14 @@ def train(
 
     Writes DIR/config.yaml and runs it.
     """
-    from phoneloop.experiment.config_file import validate
-    from phoneloop.experiment.folder import locked
-    from phoneloop.experiment.template import save_config
+    with lean_imports():
+        from phoneloop.experiment.config_file import validate
+        from phoneloop.experiment.start import lock
+        from phoneloop.experiment.template import save_config
 
     given = {"train": [str(data)], "test": list(test), "recognizers": list(recognizer), **others}
     fields = {name: value for name, value in given.items() if value}
     config = validate(fields, Path.cwd(), "The options")
-    with locked(out):
-        save_config(out, config.model_dump(mode="json", include=set(fields), exclude_unset=True))
-        run_and_tell(config, out, cores, profile)
+    saved = config.model_dump(mode="json", include=set(fields), exclude_unset=True)
+    with lock(out):
+        run_and_tell(config, out, cores, profile, on_planned=lambda: save_config(out, saved))

@@ -10,11 +10,11 @@ import click
 from phoneloop.cli import options
 from phoneloop.cli.output import print_results, usable
 from phoneloop.cli.skipped import SkippedTable
+from phoneloop.errors import AudioError
 from phoneloop.startup import lean_imports
 
 if TYPE_CHECKING:
     from phoneloop.corpus.utterance import Utterance
-    from phoneloop.model.transcriber import Transcript
 
 
 @click.command()
@@ -64,25 +64,22 @@ def transcribe(
     with lean_imports():
         from phoneloop.corpus.read import find_audio
         from phoneloop.model import transcripts
-        from phoneloop.model.api import Model, each
+        from phoneloop.model.api import Model
 
     loaded, utterances = Model(model, encoder), find_audio(audio, allow_commands)
-    system = loaded.transcriber.choose(system)
-
-    def one(u: "Utterance", threads: int) -> "Transcript":
-        found = loaded.transcribe(
-            u.source, system=system, language=language or u.language, cores=threads
-        )
-        return transcripts.in_xsampa(found) if alphabet == "xsampa" else found
-
-    results = SkippedTable(skipped, audio, utterances).noting(each(one, utterances, cores))
+    skipped_table = SkippedTable(skipped, audio, utterances)
+    found = loaded.transcribe_all(utterances, system=system, language=language, cores=cores)
+    results = skipped_table.noting(found)
+    if alphabet == "xsampa":
+        results = (r if isinstance(r, AudioError) else transcripts.in_xsampa(r) for r in results)
     if layout == "table":
-        observed = loaded.languages if loaded.transcriber.observer else []
+        observed = loaded.languages if loaded.pipeline.identifier else []
         header = [*transcripts.COLUMNS, *(f"P({name})" for name in observed)]
         print_results(header, transcripts.table_rows, utterances, results)
     elif layout == "ctm":
-        for utterance, transcript in usable(utterances, results):
-            click.echo(transcripts.ctm(utterance, transcript), nl=False)
+        names = transcripts.recording_names(utterances)
+        for u, transcript in usable(utterances, results):
+            click.echo(transcripts.ctm(names[u.source.path], u, transcript), nl=False)
     else:
         paths = _textgrid_paths(utterances, out)
         for utterance, transcript in usable(utterances, results):

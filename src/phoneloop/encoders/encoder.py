@@ -66,7 +66,7 @@ def check_runtime(weights: Weights, device: str = "cpu") -> None:
         what = weights.name if device == "cpu" else f"--device {device}"
         raise PhoneloopError(
             f"{what} needs the extra `encoder`. In phoneloop's folder, run: "
-            "python -m pip install '.[encoder]'"
+            "python -m pip install --editable '.[encoder]'"
         )
 
 

@@ -20,13 +20,14 @@ from phoneloop.acoustic.folder import shipped
 from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
-from phoneloop.features.settings import PERTURBATIONS, PIECES, FrontEnd
+from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
+from phoneloop.pipeline.registry import EMBEDDERS, FRAME_SCORERS
 from phoneloop.speech import Detection
-from phoneloop.systems.definitions import ENCODER_SYSTEMS, POOLED, TABLE_1, Adaptation, System
+from phoneloop.systems.definitions import MULTPR, TABLE_1, Adaptation, System
+from phoneloop.training.transcripts import Spelling
 
 CORPORA = "$PHONELOOP_CORPORA/"
 DEFAULT_RECOGNIZERS = ["en", "zh", "multi"]
-MULTPR = "MultPR"  # the recognizer that joins those under non_native
 
 
 def _locate(path: str, info: ValidationInfo) -> str:
@@ -37,7 +38,7 @@ def _locate(path: str, info: ValidationInfo) -> str:
 
 
 def _locate_recognizer(name: str, info: ValidationInfo) -> str:
-    known = [MULTPR, *shipped(), *info.data.get("new_recognizers", ())]
+    known = [MULTPR, *shipped(), *FRAME_SCORERS, *info.data.get("new_recognizers", ())]
     return name if name in known else _locate(name, info)
 
 
@@ -58,7 +59,7 @@ Locations = Annotated[list[Location], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
 Names = Annotated[list[str], BeforeValidator(_names)]
 _KIND = f"({'|'.join([*PERTURBATIONS, PIECES])})"
-Recipes = Annotated[
+Augmentations = Annotated[
     list[Annotated[str, Field(pattern=rf"^{_KIND}(\+{_KIND})*$")]], BeforeValidator(_names)
 ]
 
@@ -85,13 +86,17 @@ class NewRecognizer(Section):
     rounds: int = Field(30, ge=4, le=200)
     """Of estimation, from the flat start."""
     parts: int | None = Field(None, ge=1)
-    """The jobs in each round. By default one for up to two hours of speech, and at least two."""
+    """Of the speech, with a thread each. By default one for up to two hours, and at least two."""
     sat: bool = True
     """Also train the SAT model that systems B1 to B3 need."""
-    augmentation: Recipes = []
-    """A perturbed copy of the speech for each recipe, such as fast+noise."""
+    augmentation: Augmentations = []
+    """A perturbed copy of the speech for each entry, such as fast+noise."""
     credits: str = ""
     """The corpora's makers and licences, to be kept with the recognizer."""
+
+    @property
+    def spelling(self) -> Spelling:
+        return Spelling(self.lexicon, self.voices, self.shared_phones)
 
 
 class Labelling(Section):
@@ -147,8 +152,8 @@ class Config(Section):
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
     """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled, and
     Whisper the system detector too."""
-    augmentation: Recipes | None = None
-    """A copy of the back end's training speech for each recipe, such as pieces+noise. By default,
+    augmentation: Augmentations | None = None
+    """A copy of the back end's training speech for each entry, such as pieces+noise. By default,
     those that help a small corpus."""
     open_set: bool = False
     """Allow test languages that training lacks, and report the open-set Cavg."""
@@ -156,7 +161,7 @@ class Config(Section):
     """The count from which Eq. 9 takes an n-gram as seen."""
     speech_detection: Detection = "neural"
     """How speech is found. energy is the papers' rule, which takes noise and music for speech."""
-    features: FrontEnd = FrontEnd()
+    features: Features = Features()
     """For recognizers that are trained here or elsewhere. Others bring their own."""
     decoder: Decoder = Decoder()
     lattices: Lattices = Lattices()
@@ -181,6 +186,15 @@ class Config(Section):
     def definitions(self) -> dict[str, System]:
         return TABLE_1 | self.chains
 
+    @property
+    def folders(self) -> list[str]:
+        """The Kaldi recognizers that are there already: shipped, or in a folder."""
+        parts = self.non_native.recognizers.values() if self.non_native else ()
+        others = {*self.new_recognizers, *FRAME_SCORERS, MULTPR}
+        return [
+            given for given in dict.fromkeys([*parts, *self.recognizers]) if given not in others
+        ]
+
     @field_validator("non_native")
     @classmethod
     def _locate_parts(cls, section: NonNative | None, info: ValidationInfo) -> NonNative | None:
@@ -198,7 +212,7 @@ class Config(Section):
         if self.test and not self.train:
             raise ValueError("test needs train")
         for name, chain in self.chains.items():
-            if name.upper() in {*TABLE_1, "DEFAULT", *map(str.upper, ENCODER_SYSTEMS)}:
+            if name.upper() in {*TABLE_1, "DEFAULT", *map(str.upper, EMBEDDERS)}:
                 raise ValueError(f"the name {name} is taken. Give the chain another")
             if chain.model == "sat" and chain.steps[:1] != ("cmllr",):
                 raise ValueError(f"chain {name} uses the SAT model, so it must start with cmllr")
@@ -218,16 +232,13 @@ class Config(Section):
             self.backend = replace(self.backend, regularization=FUSED)
         if not self.encoder and any(new.encoder_frames for new in self.new_recognizers.values()):
             raise ValueError("encoder_frames needs encoder")
-        pooled = [POOLED] if self.encoder else []
+        pooled = ["pooled"] if self.encoder else []
         self.systems = list(dict.fromkeys([*map(self._spell, self.systems), *pooled]))
         self.default_systems = list(map(self._spell, self.default_systems))
         return self
 
     def _spell(self, fusion: str) -> str:
-        known = {
-            name.upper(): name
-            for name in [*self.definitions, *ENCODER_SYSTEMS * bool(self.encoder)]
-        }
+        known = {name.upper(): name for name in [*self.definitions, *EMBEDDERS]}
         for name in fusion.split("+"):
             if name.strip().upper() not in known:
                 raise ValueError(f"{name!r} is no system. Choose from {', '.join(known.values())}")

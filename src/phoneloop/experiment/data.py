@@ -16,9 +16,8 @@ from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.inspection import Inspector
 from phoneloop.files import digest
-from phoneloop.model.folder import read_model
-
-FOLDS = "folds"
+from phoneloop.model.api import Model
+from phoneloop.steps.report import FOLDS
 
 Corpora = Mapping[str, list[Utterance]]  # by path
 
@@ -30,6 +29,7 @@ class Item(NamedTuple):
     fault: str  # why it is left out, if it is
     group: str  # items of a group are adapted together
     sha256: str  # of its whole file; empty if that cannot be read, or a dry run has not read it
+    transcribed: bool = False  # and so used whole, if no speech is found in it
 
 
 @dataclass
@@ -73,14 +73,25 @@ def load_data(config: Config, inspector: Inspector) -> Data:
         _load_languages(config, corpora, inspector, data)
         _keep_recognizers_apart(config, inspector, data)
     if config.label:
-        _, model = read_model(Path(config.label.model))
-        per_speaker = "decoding" in model and model["decoding"]["adaptation"]["per"] == "speaker"
+        per_speaker = Model(config.label.model).pipeline.per_speaker
         given = config.label.data
         found = {path: find_audio([path], config.allow_commands) for path in given}
         utterances = unify_labels(_joined(found))
         inspector.check([], {"archive": utterances})
         data.archive = items_of(utterances, inspector, per_speaker)
+    _mark_transcribed(config, data)
     return data
+
+
+def _mark_transcribed(config: Config, data: Data) -> None:
+    """Audio whose transcript any job takes is speech for all of them."""
+    tests = [items for name, items in data.tests.items() if config.non_native and name != FOLDS]
+    taken = (item.utterance for items in [*data.transcribed.values(), *tests] for item in items)
+    known = {u.source for u in taken if u.text or u.phones}
+    for items in data.sets().values():
+        for i, item in enumerate(items):
+            if item.utterance.source in known:
+                items[i] = item._replace(key=digest(item.key, "transcribed"), transcribed=True)
 
 
 def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data: Data) -> None:

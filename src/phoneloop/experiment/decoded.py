@@ -1,60 +1,92 @@
-"""A finished run's features, counts, transforms, best paths and lattices, for researchers."""
+"""A finished run's tables, features, counts, transforms and best paths, for researchers."""
 
 import functools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment.folder import FINISHED
-from phoneloop.features.front_end import Segment
+from phoneloop.experiment import history
 from phoneloop.files import StrPath, read_json
+from phoneloop.metrics.folder import ResultsFolder
+from phoneloop.model.folder import from_json
 from phoneloop.ngrams.counts import order_starts, spell
+from phoneloop.pipeline.decode import Decode, Decoded
+from phoneloop.pipeline.stored import frames_of
 from phoneloop.speech import FRAMES_A_SECOND
+from phoneloop.steps.cache import is_whole
 from phoneloop.store import Store
-from phoneloop.systems.passes import Decoded
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Run:
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
-        if not (self.folder / FINISHED).exists():
+        if not (self.folder / "results/record.json").exists():
             raise PhoneloopError(f"{folder} holds no finished run. Give the folder after --out.")
-        self.steps = read_json(self.folder / FINISHED)["steps"]
+
+    def __repr__(self) -> str:
+        return f"<phoneloop run {str(self.folder)!r}>"
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """Any of results/, such as `confusions` or `scores/folds/default`."""
+        return ResultsFolder(self.folder / "results").table(name)
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        return self.table("metrics")
 
     @property
     def systems(self) -> list[str]:
-        """As RECOGNIZER/SYSTEM."""
-        backends = self.steps.get("backend", {}).values()
-        return [step["name"] for step in backends if "decode" in step["after"]]
+        """Those that have n-grams, as RECOGNIZER/SYSTEM."""
+        return list(self._finished["systems"])
 
     def system(self, name: str = "") -> "SystemResults":
         """`name` may leave out what is not needed to tell it from the others."""
         found = [one for one in self.systems if name in ("", one, *one.split("/"))]
+        if not self.systems:
+            raise PhoneloopError(f"{self.folder} has no system with n-grams, such as A1.")
         if len(found) != 1:
             raise PhoneloopError(f"Name one system of this run: {', '.join(self.systems)}.")
-        return SystemResults(self, found[0])
+        about = self._finished["systems"][found[0]]
+        decoded, features = ([self.folder / p for p in about[n]] for n in ("decoded", "features"))
+        data = self.folder / self._finished["data"]
+        if not data.exists() or not all(map(is_whole, decoded + features)):
+            raise self._renew()
+        decode = from_json(about["stages"], self.folder)
+        return SystemResults(decode, Store(decoded), Store(features), read_json(data))
+
+    @functools.cached_property
+    def _finished(self) -> dict[str, Any]:
+        if not (finished := history.read(self.folder / history.FINISHED)):
+            raise self._renew()
+        return finished
+
+    def _renew(self) -> PhoneloopError:
+        return PhoneloopError(
+            f"The counts in {self.folder / 'work'} are from an older phoneloop, or are missing. "
+            f"To make them again: phoneloop run {self.folder}/results/record.json --out NEW"
+        )
 
 
 class SystemResults:
-    """An utterance of more than 45 s has several segments, each decoded by itself."""
+    """An utterance with more than 45 s of speech has several segments, each decoded by itself."""
 
-    def __init__(self, run: Run, name: str) -> None:
-        backend = next(step for step in run.steps["backend"].values() if step["name"] == name)
-        key, cache = backend["after"]["decode"][0], run.folder / "work" / "cache"
-        step, shards = run.steps["decode"][key], [f"{s}.store" for s in backend["shards"][0]]
-        folders = {part: run.folder / path for part, path in step["recognizer"]["folders"].items()}
-        self.loop = Recognizer.load_all(folders).loop
-        self._size = order_starts(len(self.loop.phones), step["settings"]["decoder"]["order"])[-1]
-        self._decoded = Store(cache / "decoded" / key / shard for shard in shards)
-        self._features = Store(cache / "features" / step["after"]["features"] / s for s in shards)
-        (survey,) = run.steps["survey"].values()
+    def __init__(
+        self, decode: Decode, decoded: Store, features: Store, sets: dict[str, Any]
+    ) -> None:
+        self.loop, self._unpack = decode.scorer.loop, decode.unpack
+        self._size = order_starts(len(self.loop.phones), decode.decoder.order)[-1]
+        self._decoded, self._features = decoded, features
         self._keys: dict[str, str] = {}
-        for corpus, rows in read_json(run.folder / survey["data"]).items():
-            for row in (row for row in rows if self._decoded.count(row["key"])):
-                self._keys[f"{corpus}/" * (row["id"] in self._keys) + row["id"]] = row["key"]
+        for corpus, rows in sets.items():
+            for row in (row for row in rows if decoded.count(row["key"])):
+                name = f"{corpus}/{row['id']}" if row["id"] in self._keys else row["id"]
+                self._keys[name] = row["key"]
 
     @property
     def utterances(self) -> list[str]:
@@ -76,24 +108,20 @@ class SystemResults:
 
     def best_path(self, utterance: str) -> list[tuple[float, float, str]]:
         """Each phone's start, end and symbol."""
-        return [
-            (
-                int(frames[first]) / FRAMES_A_SECOND,
-                int(frames[last] + 1) / FRAMES_A_SECOND,
-                self.loop.phones[phone],
-            )
-            for (_, frames, *_), segment in zip(
-                self.features(utterance), self.decoded(utterance), strict=True
-            )
-            for phone, first, last in zip(*segment.path.segments(self.loop), strict=True)
-        ]
+        found = []
+        for record in self._decoded.records(self._keys[utterance]):
+            frames = frames_of(record).tolist()
+            for phone, first, last in zip(
+                *self._unpack(record).path.segments(self.loop), strict=True
+            ):
+                times = frames[first] / FRAMES_A_SECOND, (frames[last] + 1) / FRAMES_A_SECOND
+                found.append((*times, self.loop.phones[phone]))
+        return found
 
     def decoded(self, utterance: str) -> Iterator[Decoded]:
         """Each segment's path, counts, `feature_transform`, `mean_transform` and lattice."""
-        return map(Decoded.from_record, self._decoded.records(self._keys[utterance]))
+        return map(self._unpack, self._decoded.records(self._keys[utterance]))
 
-    def features(self, utterance: str) -> Iterator[Segment]:
-        return (
-            Segment(record["features"], record["frames"])
-            for record in self._features.records(self._keys[utterance])
-        )
+    def features(self, utterance: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each segment's features, and each frame's place in the utterance."""
+        return ((r["value"], frames_of(r)) for r in self._features.records(self._keys[utterance]))

@@ -5,12 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.decoded import SystemResults
-from phoneloop.features.front_end import Segment
 from phoneloop.files import atomic, write_text
 from phoneloop.kaldi.archives import pack
-from phoneloop.systems.passes import Decoded
+from phoneloop.pipeline.decode import Decoded
 from phoneloop.tables import write_table
 
 
@@ -21,11 +22,11 @@ def export_system(results: SystemResults, folder: Path) -> None:
     archives: dict[str, IO[bytes]] = {}
     with ExitStack() as stack:
         for utterance in results.utterances:
-            for segment, decoded in zip(
+            for (features, frames), decoded in zip(
                 results.features(utterance), results.decoded(utterance), strict=True
             ):
-                index.append((f"s{len(index):08}", utterance, f"{segment.frames[0] / 100:.2f}"))
-                for name, entry in _entries(results, index[-1][0], segment, decoded):
+                index.append((f"s{len(index):08}", utterance, f"{frames[0] / 100:.2f}"))
+                for name, entry in _entries(results, index[-1][0], features, decoded):
                     if name not in archives:
                         partial = stack.enter_context(atomic(folder / f"{name}.ark"))
                         archives[name] = stack.enter_context(partial.open("wb"))
@@ -35,10 +36,10 @@ def export_system(results: SystemResults, folder: Path) -> None:
 
 
 def _entries(
-    results: SystemResults, key: str, segment: Segment, decoded: Decoded
+    results: SystemResults, key: str, features: np.ndarray, decoded: Decoded
 ) -> Iterator[tuple[str, bytes]]:
     arrays = {
-        "feats": segment.features,
+        "feats": features,
         "counts": results.dense(decoded),
         "ali": results.loop.transition_ids[decoded.path],
         "feature_transforms": decoded.feature_transform,

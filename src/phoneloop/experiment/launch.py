@@ -1,105 +1,109 @@
-"""Running a plan with Snakemake, with progress and a plain account of a failure."""
+"""Running Snakemake, with progress and a plain account of a failure.
+
+Both come from its log events, which the plugin in workflow/plugins sends down a pipe.
+"""
 
 import ctypes
+import json
 import os
-import re
 import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 from tqdm import tqdm
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.project import PROJECT
-from phoneloop.experiment.rules import CAUSE
+from phoneloop.steps.job import CAUSE
 
-PROFILES = PROJECT / "workflow" / "profiles"
-LOG = "logs/snakemake.log"
+PIPE = "PHONELOOP_EVENTS"  # names the descriptor for the plugin
 PR_SET_PDEATHSIG = 1
+Event = dict[str, Any]
 
 
-def snakemake(out: Path, plan: str, options: Sequence[str]) -> Iterator[str]:
-    """Snakemake's lines, as they come. It ends when this process does, even by `kill -9`."""
-    command: list[str | Path] = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--snakefile",
-        PROJECT / "Snakefile",
-    ]
-    command += ["--config", f"plan={plan}", "--workflow-profile", PROJECT / "profiles/default"]
-    with subprocess.Popen(
-        [*command, "--nocolor", *options],
-        cwd=out,
-        env=os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), sys.prefix + "/bin"])},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        preexec_fn=_die_with_parent if sys.platform == "linux" else None,
-    ) as process:
-        assert process.stdout
-        yield from process.stdout
+def snakemake(
+    out: Path, plan: Path, options: Sequence[str], log: Path, prints: bool = False
+) -> Iterator[Event]:
+    """Its events, as they come. It ends when this process does, even by `kill -9`.
+
+    With `prints`, its standard output is ours.
+    """
+    command: list[Any] = [sys.executable, "-P", "-m", "snakemake", "--nocolor"]
+    command += ["--snakefile", PROJECT / "Snakefile", "--config", f"plan={plan}"]
+    command += ["--workflow-profile", PROJECT / "profiles/default", "--logger", "phoneloop"]
+    reading, writing = os.pipe()
+    plugins = [str(PROJECT / "workflow/plugins"), os.environ.get("PYTHONPATH", "")]
+    environment = os.environ | {
+        "PATH": os.pathsep.join([*os.get_exec_path(), sys.prefix + "/bin"]),
+        "PYTHONPATH": os.pathsep.join(filter(None, plugins)),
+        PIPE: str(writing),
+    }
+    log.parent.mkdir(exist_ok=True)
+    failures = []
+    with log.open("wb") as file, os.fdopen(reading, encoding="utf-8") as events:
+        process = subprocess.Popen(
+            [*command, *options],
+            cwd=out,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=None if prints else file,
+            stderr=file,
+            pass_fds=[writing],
+            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        )
+        os.close(writing)
+        with process:
+            for event in map(json.loads, events):
+                if event["event"] == "job_error":
+                    failures.append(event)
+                yield event
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, "snakemake")
+        raise PhoneloopError(_failure(out, failures, log))
 
 
-def execute(out: Path, plan: str, options: Sequence[str]) -> None:
-    (out / LOG).parent.mkdir(exist_ok=True)
-    lines: list[str] = []
-    try:
-        with (out / LOG).open("w", encoding="utf-8", buffering=1) as log:
-            _show_progress(_recorded(snakemake(out, plan, options), log, lines))
-    except subprocess.CalledProcessError:
-        raise PhoneloopError(_failure(out, "".join(lines))) from None
+def show_progress(events: Iterable[Event]) -> None:
+    """A bar on a terminal, and elsewhere a line for each tenth."""
+    layout = "{desc:<11}{bar} {n}/{total_fmt} jobs, {elapsed}"
+    with tqdm(desc="starting", bar_format=layout, leave=False, disable=None) as bar:
+        tenth = 0
+        for event in events:
+            match event:
+                case {"event": "run_info", "stats": {"total": total}}:
+                    bar.total = total
+                case {"event": "job_info", "rule_name": rule}:
+                    bar.set_description_str(rule)
+                case {"event": "progress", "done": done, "total": total}:
+                    bar.update(done - bar.n)
+                    if bar.disable and 10 * done // total > tenth:
+                        tenth = 10 * done // total
+                        print(f"{done} of {total} jobs done", file=sys.stderr)
 
 
 def _die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _recorded(lines: Iterable[str], log: TextIO, kept: list[str]) -> Iterator[str]:
-    for line in lines:
-        log.write(line)
-        kept.append(line)
-        yield line
+def _failure(out: Path, failures: Sequence[Event], log: Path) -> str:
+    """The jobs of a group fail together, so the one that gives a cause comes first."""
+    logs = [(event["rule_name"], out / event["log"][0]) for event in failures if event["log"]]
+    said = [(rule, path, _text(path)) for rule, path in logs]
+    for rule, path, text in sorted(said, key=lambda job: CAUSE not in job[2]):
+        if text and not text.rpartition("\n")[2].startswith("Done: "):
+            cause = text.partition(CAUSE)[2] or _last_lines(text)
+            return f"A {rule} job failed: {cause}\nIts log is {path}"
+    if failures:
+        rule, message = failures[0]["rule_name"], failures[0]["rule_msg"]
+        cause = message or "It was killed, as for want of memory, or its disk is full."
+        return f"A {rule} job ended with no message. {cause}\nSnakemake's log is {log}"
+    return f"Snakemake failed:\n{_last_lines(_text(log))}\nIts log is {log}"
 
 
-def _show_progress(lines: Iterable[str]) -> None:
-    """A bar on a terminal, and elsewhere a line for each tenth."""
-    layout = "{desc:<11}{bar} {n}/{total_fmt} jobs, {elapsed}"
-    with tqdm(desc="starting", bar_format=layout, leave=False, disable=None) as bar:
-        tenth = 0
-        for line in lines:
-            if started := re.match(r"\s*(?:local)?rule (\w+):", line):
-                bar.set_description_str(started[1])
-            elif found := re.match(r"total\s+(\d+)", line):
-                bar.total = int(found[1])
-            elif found := re.match(r"(\d+) of (\d+) steps", line):
-                done, total = map(int, found.groups())
-                bar.update(done - bar.n)
-                if bar.disable and 10 * done // total > tenth:
-                    tenth = 10 * done // total
-                    print(f"{done} of {total} jobs done", file=sys.stderr)
+def _text(path: Path) -> str:
+    return path.read_text(errors="replace").strip() if path.is_file() else ""
 
 
-def _failure(out: Path, log: str) -> str:
-    failed = re.findall(r"(?:Error in )?rule (\w+):\n(?:.+\n)*?\s+log: (\S+) \(check", log)
-    for rule, name in failed:
-        text = (out / name).read_text(errors="replace") if (out / name).exists() else ""
-        if CAUSE in text:
-            return (
-                f"A {rule} job failed: {text.partition(CAUSE)[2].strip()}\nIts log is {out / name}"
-            )
-    if failed:
-        rule, name = failed[0]
-        return (
-            f"A {rule} job ended with no message. It was killed, or ran out of memory, time or "
-            f"disk.\nIts log is {out / name}, and Snakemake's is {out / LOG}"
-        )
-    last = "\n".join(log.strip().splitlines()[-8:])
-    return f"Snakemake failed:\n{last}\nIts log is {out / LOG}"
+def _last_lines(text: str) -> str:
+    return "\n".join(text.splitlines()[-8:])

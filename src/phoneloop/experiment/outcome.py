@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from phoneloop.experiment.folder import stamp, written_by
-from phoneloop.experiment.left_out import listing
 from phoneloop.files import read_json
 from phoneloop.metrics import results
+from phoneloop.steps.publishing import written_by
+from phoneloop.steps.survey import indented
 from phoneloop.tables import read_table
 
 SHOWN = {
@@ -15,8 +15,6 @@ SHOWN = {
 
 
 def summary(out: Path) -> str:
-    if not (out / stamp("report")).exists():  # Snakemake was asked to stop early
-        return f"Stopped before the report. Any results in {out} are an earlier run's."
     parts = [_aligned(_rows(out, name), columns) for name, columns in SHOWN.items()]
     parts.append(results.summary(out / "results") if _rows(out, "metrics.tsv") else "")
     parts.append("\n".join(read_json(out / "results/record.json")["notes"]))
@@ -33,7 +31,7 @@ def summary(out: Path) -> str:
 def left_out(out: Path) -> str:
     causes = [row["cause"] for row in _rows(out, "left_out.tsv")]
     where = out / "results/left_out.tsv"
-    return f"Left out, as {where} lists:\n{listing(causes)}" if causes else ""
+    return f"Left out, as {where} lists:\n{indented(causes)}" if causes else ""
 
 
 def _rows(out: Path, name: str) -> list[dict[str, str]]:

@@ -1,169 +1,151 @@
-"""From a configuration to the plan that the Snakefile's rules look things up in."""
+"""From a configuration and its data to the stages and steps of a run."""
 
-import os
+import functools
 import platform
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib import metadata
 from operator import attrgetter
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from phoneloop.corpus.check import Decode, Findings
-from phoneloop.corpus.utterance import Utterance
-from phoneloop.errors import PhoneloopError
+from phoneloop.corpus import audio
+from phoneloop.encoders.encoder import check_runtime
+from phoneloop.encoders.weights import Weights, find_weights
 from phoneloop.experiment.config import Config
-from phoneloop.experiment.data import Data, Item, load_data
-from phoneloop.experiment.folder import LAST_FILES, stamp
-from phoneloop.experiment.inspection import Inspector
-from phoneloop.experiment.left_out import refuse_too_many
-from phoneloop.experiment.plan_labels import plan_labels
-from phoneloop.experiment.plan_languages import decoding_of, plan_languages
+from phoneloop.experiment.data import Data, Item
+from phoneloop.experiment.plan_languages import plan_diversities, plan_languages
 from phoneloop.experiment.plan_non_native import plan_non_native
 from phoneloop.experiment.plan_recognizers import plan_recognizers
-from phoneloop.experiment.planner import Planner
-from phoneloop.experiment.shards import SHARDS, Shards
-from phoneloop.features.weights import Weights, find_weights
+from phoneloop.experiment.planner import Planner, front_ends_of, hours, row
+from phoneloop.experiment.shards import Shards
 from phoneloop.files import digest
 from phoneloop.kaldi import programs
+from phoneloop.model.api import Model
+from phoneloop.pipeline.gmm import GmmScorer
+from phoneloop.pipeline.graph import Node
+from phoneloop.pipeline.transcribe import Transcriber
+from phoneloop.pipeline.whole import Pipeline
+from phoneloop.steps.label import Label
+from phoneloop.steps.model import SaveModel
+from phoneloop.steps.report import LABELS, Fitted, Report
+from phoneloop.steps.step import Listing
+from phoneloop.steps.survey import Survey, refuse_too_many
+from phoneloop.systems.definitions import MULTPR
 
-LIBRARIES = (
-    "phoneloop",
-    "av",
-    "espeakng-loader",
-    "numba",
-    "numpy",
-    "scikit-learn",
-    "scipy",
-    "snakemake",
-)
-
-LABELS = attrgetter(
+LIBRARIES = ("phoneloop", "av", "espeakng-loader", "numba", "numpy", "scikit-learn", "scipy")
+DIGESTED = attrgetter(
     "id", "language", "dialect", "native_language", "speaker", "text", "phones", "split", "fold"
 )
+Kind = TypeVar("Kind", bound=Node)
 
 
 @dataclass
 class Plan:
-    content: dict[str, Any]
-    documents: dict[str, Any]  # the lists that it refers to, by path
+    report: Report
+    model: SaveModel | None
+    shard_hours: dict[str, float]
+    repairs: Sequence[str] = ()  # files that were damaged
 
+    @functools.cached_property
+    def nodes(self) -> dict[str, Node]:
+        """All that have a rule, by the id in their files' names."""
+        return {node.id: node for node in self.find(Node) if node.rule}
 
-def check_experiment(
-    config: Config, deep: Decode | None
-) -> tuple[dict[str, list[Utterance]], Findings]:
-    """The utterances of each set, and all that would stop the run or be left out of it."""
-    inspector = Inspector(deep=deep)
-    data = load_data(config, inspector)
-    try:
-        make_plan(
-            config.model_copy(update={"most_left_out": 1}), data, Shards(Path(os.devnull), 1, 1, ())
-        )
-    except (PhoneloopError, OSError) as error:
-        inspector.errors.append(str(error))
-    return {name: [item.utterance for item in own] for name, own in data.sets().items()}, inspector
+    @property
+    def published(self) -> list[Report | SaveModel]:
+        return [self.model, self.report] if self.model else [self.report]
+
+    @property
+    def targets(self) -> list[str]:
+        return [*(path for step in self.published for path in step.outputs), *self.repairs]
+
+    def find(self, kind: type[Kind]) -> Iterator[Kind]:
+        return (node for own in self.published for node in own.find(kind))
 
 
 def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
-    """Writes nothing."""
     for name, items in data.sets().items():
         faults = [item.fault for item in items if item.fault]
         refuse_too_many(name, faults, len(items), config.most_left_out)
-    weights = find_weights(config.encoder) if config.encoder else None
-    planner = Planner(config, data, shards, weights)
-    (plan_labels if config.label else _plan_model)(planner)
-    _plan_survey(planner)
-    _plan_report(planner)
-    steps = planner.steps
-    lists = planner.shards.lists
-    content = {
-        "targets": [
-            file
-            for rule, last in LAST_FILES.items()
-            if rule in steps.by_rule
-            for file in (last, stamp(rule))
-        ],
-        "steps": steps.by_rule,
-        "shards": {name: shard["hours"] for name, shard in lists.items()},
+    weights, model, fitted = _prepare_encoder(config), None, Fitted()
+    decoder: Node  # the first to decode the audio
+    if config.label:
+        energy = config.speech_detection == "energy"
+        decoder = Label(
+            Model(config.label.model).identifier, config.label.model, config.open_set, energy
+        )
+        shards.cover(data.archive, [decoder.path("{shard}.json")])
+    else:
+        planner = Planner(config, data, shards, front_ends_of(config, weights))
+        decoder = planner.front_ends.speech
+        model, fitted = _plan_model(planner)
+    sets = data.sets()
+    survey = Survey(
+        Listing({name: list(map(_surveyed, items)) for name, items in sets.items()}),
+        decoder,
+        tuple(sorted(shards.used)),
+        config.most_left_out,
+        config.data_digest,
+        hours=sum(map(hours, sets.values())),
+    )
+    uses_kaldi = any(node.uses_kaldi for node in fitted.find(Node) + decoder.find(Node))
+    record = {
+        "title": config.title,
+        "notes": [*config.notes, *data.notes],
+        "config": config.model_dump(mode="json"),
+        "versions": _versions(uses_kaldi, weights),
     }
-    return Plan(content, steps.documents | {f"{SHARDS}/{n}.json": lists[n] for n in lists})
+    tests = {name: [row(i, "id", *LABELS) for i in items] for name, items in data.tests.items()}
+    report = Report(Listing(record), Listing(tests), survey, fitted, hours=survey.hours)
+    return Plan(report, model, {name: shard.hours for name, shard in shards.used.items()})
 
 
-def _plan_model(planner: Planner) -> None:
-    config, recognizers = planner.config, plan_recognizers(planner)
-    used = [recognizers[name] for name in config.recognizers]
-    fused = [plan_languages(planner, used)] if config.train else []
-    phones = [plan_non_native(planner, recognizers, fused[0])] if config.non_native else []
-    kept, weights = recognizers.values(), planner.weights
-    planner.steps.add(
-        "model",
-        "model/",
-        settings={
-            "decoding": decoding_of(config),
-            "speech_detection": config.speech_detection,
-            "systems": config.definitions,
-            "encoder": weights
-            and {
-                "name": weights.name,
-                "revision": weights.revision,
-                "front_end": planner.encoder_front_end,
-            },
-            "recognizers": {
-                r.name: {"front_end": r.front_end, "parts": [*r.folders]} for r in kept
-            },
-        },
-        after={"fuse": fused, "phones": phones, "recognizers": [r.key for r in kept]},
-        recognizers={r.name: r.details() for r in kept},
-    )
+def _prepare_encoder(config: Config) -> Weights | None:
+    """Fetched now, as jobs may have no network."""
+    if not config.encoder:
+        return None
+    check_runtime(weights := find_weights(config.encoder))
+    return weights
 
 
-def _plan_report(planner: Planner) -> None:
-    config, data, earlier = planner.config, planner.data, planner.steps.by_rule
-    uses_kaldi = any(step["Kaldi"] for steps in earlier.values() for step in steps.values())
-    planner.steps.add(
-        "report",
-        "report.html",
-        settings={
-            "title": config.title,
-            "notes": [*config.notes, *data.notes],
-            "config": config.model_dump(mode="json"),
-            "versions": _versions(uses_kaldi, planner.weights),
-        },
-        data={name: list(map(_trial, items)) for name, items in data.tests.items()},
-        after={rule: list(steps) for rule, steps in earlier.items() if rule != "model"},
-        hours=sum(map(planner.hours, data.tests.values())),
-    )
+def _plan_model(planner: Planner) -> tuple[SaveModel, Fitted]:
+    config, (scorers, fitted) = planner.config, plan_recognizers(planner)
+    gmms = [scorer for scorer in scorers.values() if isinstance(scorer, GmmScorer)]
+    kept = tuple(dict.fromkeys(part for scorer in gmms for part in scorer.parts))
+    first = next(iter(config.new_recognizers or config.recognizers))
+    pipeline = Pipeline(None, Transcriber(scorers[first]), None, kept)
+    if config.train:
+        used = [scorers[name] for name in config.recognizers]
+        fuse = plan_languages(planner, used)
+        fitted = replace(fitted, fuse=fuse, diversities=tuple(plan_diversities(planner, used)))
+        pipeline = replace(pipeline, identifier=fuse.identifier)
+        if config.non_native:
+            phones = plan_non_native(planner, config.non_native, scorers[MULTPR], fuse.identifier)
+            fitted = replace(fitted, phones=phones)
+            pipeline = replace(
+                pipeline, transcriber=phones.transcribed.transcriber, penalties=phones.penalties
+            )
+    return SaveModel.of(pipeline), fitted
 
 
-def _plan_survey(planner: Planner) -> None:
-    def row(item: Item) -> dict[str, Any]:
-        u = item.utterance
-        labels = digest(u.source.start, u.source.end, u.source.channel, LABELS(u))
-        return _trial(item) | {"labels": labels, "path": u.source.path, "seconds": item.seconds}
-
-    sets = planner.data.sets()
-    planner.steps.add(
-        "survey",
-        "data",
-        settings=planner.config.model_dump(include={"most_left_out", "data_digest"}),
-        data={name: list(map(row, items)) for name, items in sets.items()},
-        after={
-            "features": sorted({features for features, _ in planner.indexes}),
-            "label": list(planner.steps.by_rule.get("label", ())),
-        },
-        indexes=sorted(planner.indexes),
-        hours=sum(map(planner.hours, sets.values())),
-    )
-
-
-def _trial(item: Item) -> dict[str, Any]:
-    labels = ("id", "language", "native_language", "speaker", "nominal_duration")
-    return {"key": item.key, "fault": item.fault} | {n: getattr(item.utterance, n) for n in labels}
+def _surveyed(item: Item) -> dict[str, Any]:
+    source = item.utterance.source
+    return row(item, "id", "language", "speaker") | {
+        "labels": digest(source.start, source.end, source.channel, DIGESTED(item.utterance)),
+        "digest": source.command or item.sha256,
+        "path": source.path,
+        "source": audio.describe(source),
+        "seconds": item.seconds,
+        "fault": item.fault,
+    }
 
 
 def _versions(uses_kaldi: bool, weights: Weights | None) -> dict[str, str]:
-    kaldi = programs.version() if uses_kaldi else "not used"
-    libraries = {name: metadata.version(name) for name in LIBRARIES}
+    libraries = [*LIBRARIES, "snakemake"]
     if weights:
-        libraries |= {name: metadata.version(name) for name in ("torch", "transformers")}
-        libraries[weights.name] = weights.revision or weights.digest
-    return libraries | {"Kaldi": kaldi, "Python": platform.python_version()}
+        libraries += ["torch", "transformers"] if weights.needs_torch() else ["onnxruntime"]
+    versions = {name: metadata.version(name) for name in libraries}
+    if weights:
+        versions[weights.name] = weights.revision or weights.digest
+    kaldi = programs.version() if uses_kaldi else "not used"
+    return versions | {"Kaldi": kaldi, "Python": platform.python_version()}

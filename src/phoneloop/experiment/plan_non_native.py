@@ -1,69 +1,44 @@
 """The steps of non-native phone recognition, on top of a language observer."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment.config import MULTPR
+from phoneloop.experiment.config import NonNative
 from phoneloop.experiment.data import FOLDS
-from phoneloop.experiment.plan_recognizers import Planned
-from phoneloop.experiment.plan_training import transcripts
-from phoneloop.experiment.planner import Planner
+from phoneloop.experiment.plan_recognizers import TRANSCRIPT
+from phoneloop.experiment.planner import Planner, hours, row, usable
 from phoneloop.files import file_digest
+from phoneloop.pipeline.gmm import GmmScorer
+from phoneloop.pipeline.identify import Identifier
+from phoneloop.pipeline.stage import FrameScorer
+from phoneloop.pipeline.transcribe import NonNativeTranscriber
+from phoneloop.steps.non_native import Correspond, ScorePhones, Transcribe
+from phoneloop.steps.step import Listing
 
 
-def plan_non_native(planner: Planner, recognizers: Mapping[str, Planned], observer: str) -> str:
-    """Returns the key of the last step, which scores the phones."""
-    options, joined = planner.config.non_native, recognizers[MULTPR]
-    assert options
-    languages = {language: recognizers[r].name for language, r in options.recognizers.items()}
-    tests = {
-        name: [item for item in items if item.fault or item.seconds >= options.min_seconds]
+def plan_non_native(
+    planner: Planner, options: NonNative, joined: FrameScorer, observer: Identifier
+) -> ScorePhones:
+    assert isinstance(joined, GmmScorer)
+    tested = [
+        (name, item)
         for name, items in planner.data.tests.items()
-        if name != FOLDS
-    }
-    items = [item for own in tests.values() for item in own]
-    if not planner.usable(items):
+        for item in items
+        if name != FOLDS and (item.fault or item.seconds >= options.min_seconds)
+    ]
+    items = [item for _, item in tested]
+    if not usable(items):
         raise PhoneloopError(
             f"non_native has no test utterance of {options.min_seconds:g} s or more. "
             "Give test, or lower non_native.min_seconds."
         )
-    common: dict[str, Any] = {"recognizer": joined.details(), "hours": planner.hours(items)}
-    features = joined.features(planner)
-    correspondence = planner.steps.add(
-        "correspondence",
-        "phones",
-        settings={
-            "languages": languages,
-            "nearest_by": options.nearest_by,
-            "table": options.correspondence,
-            "digest": options.correspondence and file_digest(options.correspondence),
-        },
-        after={"recognizer": joined.key},
-        **common,
+    languages, table = tuple(options.recognizers), options.correspondence
+    correspond = Correspond(
+        languages, joined.parts, options.nearest_by, table, table and file_digest(table)
     )
-    settings = {"languages": languages, "prior_frames": options.prior_frames}
-    transcribed = planner.steps.add(
-        "transcribe",
-        "tests",
-        settings=settings,
-        data={item.key: item.utterance.language for item in items},
-        after={"features": features, "fuse": observer, "correspondence": correspondence},
-        shards=sorted(
-            {s for name in tests for s in planner.shards_of(planner.data.tests[name], features)}
-        ),
-        **common,
+    transcriber = NonNativeTranscriber(
+        joined.front_end, languages, joined.parts, observer, correspond.pairs, options.prior_frames
     )
-    rows = [
-        row | {"test": name, "id": u.id, "native_language": u.native_language, "split": u.split}
-        for name, own in tests.items()
-        for row, (u, *_) in zip(transcripts(own), own, strict=True)
-    ]
-    return planner.steps.add(
-        "phones",
-        "accuracy",
-        settings=settings,
-        data=rows,
-        after={"transcribe": transcribed, "correspondence": correspondence},
-        **common,
-    )
+    spoken = Listing({item.key: item.utterance.language for item in items})
+    transcribe = Transcribe(transcriber, correspond, spoken, planner.cover(items, transcriber))
+    labels = (*TRANSCRIPT, "id", "native_language", "split")
+    references = Listing([row(item, *labels) | {"test": name} for name, item in tested])
+    return ScorePhones(transcribe, references, hours=hours(items))

@@ -1,107 +1,178 @@
-"""The steps that give a run its recognizers."""
+"""A run's frame scorers, and the steps that train the new ones."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from phoneloop.acoustic import folder
+from phoneloop.acoustic.recognizer import Recognizer
+from phoneloop.corpus.speakers import speaker_of
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment.config import MULTPR
-from phoneloop.experiment.plan_training import plan_projection, plan_training
-from phoneloop.experiment.planner import Planner, Projection
-from phoneloop.features.settings import EncoderFrontEnd, FrontEnd, front_end_of
-from phoneloop.files import digest, file_digest
+from phoneloop.experiment.data import Item
+from phoneloop.experiment.planner import Planner, hours, listing, usable
+from phoneloop.features.settings import Features
+from phoneloop.files import file_digest
+from phoneloop.pipeline.augmentation import augmented
+from phoneloop.pipeline.gmm import GmmScorer
+from phoneloop.pipeline.projection import Projected
+from phoneloop.pipeline.registry import FRAME_SCORERS, class_of
+from phoneloop.pipeline.stage import FrameScorer, FrontEnd
+from phoneloop.steps.accuracy import Accuracy
+from phoneloop.steps.recognizer import FitProjection, FitRecognizer
+from phoneloop.steps.report import Fitted
+from phoneloop.steps.step import Listing
+from phoneloop.systems.definitions import MULTPR
+
+PART_HOURS = 2  # at most, for one thread of a round
+HELD_OUT = 10  # with no test split, one speaker in this many is held out
+TUNING = 100  # utterances on which the insertion penalty is chosen
+PROJECTED = 500  # utterances that give an encoder's principal axes
+TRANSCRIPT = ("language", "speaker", "text", "phones")
 
 
-@dataclass(frozen=True)
-class Planned:
-    """A recognizer that is there, or will be."""
-
-    name: str
-    key: str
-    folders: dict[str, str]  # its own, or those of the recognizers that it joins
-    front_end: FrontEnd
-    has_sat: bool
-    projection: Projection | None = None
-    trainings: list[str] = field(default_factory=list)  # the step that makes it, if any
-
-    def features(self, planner: Planner, recipe: str = "") -> str:
-        return planner.features(self.front_end, recipe, self.projection)
-
-    def details(self) -> dict[str, Any]:
-        return {"folders": self.folders, "trainings": self.trainings}
-
-
-def plan_recognizers(planner: Planner) -> dict[str, Planned]:
-    """The new recognizers, and those that the configuration names, by what it calls them."""
-    config, new = planner.config, planner.config.new_recognizers
-    parts = list(config.non_native.recognizers.values()) if config.non_native else []
-    named = [given for given in [*parts, *config.recognizers] if given not in (*new, MULTPR)]
-    found = {given: _find(planner, given) for given in named}
-    encoded = [name for name in new if new[name].encoder_frames]
-    planner.keep_frames = bool(encoded) or any(one.projection for one in found.values())
-    projection = plan_projection(planner, encoded) if encoded else None
-    planned = {}
-    for name in new:
-        front_end = planner.encoder_front_end if name in encoded else config.features
-        own = projection if name in encoded else None
-        key = plan_training(planner, name, front_end, own)
-        folders = {name: f"work/cache/recognizers/{key}"}
-        planned[name] = Planned(name, key, folders, front_end, new[name].sat, own, [key])
-    planned |= found
-    if twice := [
-        name for name, n in Counter(one.name for one in planned.values()).items() if n > 1
-    ]:
+def plan_recognizers(planner: Planner) -> tuple[dict[str, FrameScorer], Fitted]:
+    """The scorers are named as the configuration names them."""
+    config, projection = planner.config, _plan_projection(planner)
+    trainings = tuple(_plan_training(planner, name, projection) for name in config.new_recognizers)
+    accuracies = filter(None, (_plan_accuracy(planner, training) for training in trainings))
+    scorers: dict[str, FrameScorer] = {
+        one.label: GmmScorer(one.front_end, (one.recognizer,)) for one in trainings
+    }
+    for given in config.folders:
+        path = folder.find(given)
+        scorers[given] = planner.front_ends.gmm(path, re.sub(r"[^\w.-]", "_", path.name))
+        if not folder.read_description(path):
+            Recognizer.load(path)  # a stranger's may not fit, and no job should find that out
+    for name in filter(FRAME_SCORERS.get, config.recognizers):
+        scorers[name] = class_of(name).configure(planner.front_ends)
+    names = Counter(scorer.name for scorer in scorers.values())
+    if twice := [name for name, count in names.items() if count > 1]:
         raise PhoneloopError(f"Two recognizers are called {twice[0]}. Rename a folder.")
-    if parts:
-        planned[MULTPR] = _join([planned[given] for given in parts])
-    fixed = replace(config.features, segment_seconds=FrontEnd().segment_seconds) != FrontEnd()
-    if (
-        fixed
-        and not config.encoder
-        and all(one.front_end != config.features for one in planned.values())
-    ):
+    if config.non_native:
+        scorers[MULTPR] = _join([scorers[one] for one in config.non_native.recognizers.values()])
+    _refuse_unused_features(planner, list(scorers.values()))
+    return scorers, Fitted(trainings, tuple(accuracies))
+
+
+def _refuse_unused_features(planner: Planner, scorers: Sequence[FrameScorer]) -> None:
+    features, front_ends = planner.config.features, planner.front_ends
+    is_set = replace(features, segment_seconds=Features().segment_seconds) != Features()
+    is_used = any(front_ends.mfcc in scorer.find(FrontEnd) for scorer in scorers)
+    is_used &= front_ends.speech.remove_silence == features.remove_silence
+    if is_set and not is_used and not front_ends.weights:
         raise PhoneloopError(
-            f"The settings under features would have no effect: {', '.join(planned)} must take "
-            "the features that they were trained on. Remove them, or train a new recognizer."
+            f"The settings under features would have no effect: "
+            f"{', '.join(scorer.name for scorer in scorers)} must take the features that they "
+            "were trained on. Remove them, or train a new recognizer."
         )
-    return planned
 
 
-def _join(parts: Sequence[Planned]) -> Planned:
-    if len(
-        {(part.front_end, part.projection and part.projection.key) for part in parts}
-    ) > 1 or len({part.name for part in parts}) < len(parts):
+def _join(scorers: Sequence[FrameScorer]) -> GmmScorer:
+    parts = [scorer for scorer in dict.fromkeys(scorers) if isinstance(scorer, GmmScorer)]
+    if len(parts) < len(scorers) or len({part.front_end for part in parts}) > 1:
         raise PhoneloopError(
             "non_native needs a recognizer of its own for each language, all on the same features."
         )
-    folders = {name: path for part in parts for name, path in part.folders.items()}
-    key = digest([(part.name, part.key) for part in parts])
-    trainings = [training for part in parts for training in part.trainings]
-    return Planned(MULTPR, key, folders, parts[0].front_end, False, parts[0].projection, trainings)
+    return GmmScorer(parts[0].front_end, tuple(part.parts[0] for part in parts))
 
 
-def _find(planner: Planner, given: str) -> Planned:
-    path, features = folder.find(given), planner.config.features
-    if not (description := folder.read_description(path)):
-        from phoneloop.acoustic.recognizer import Recognizer
-
-        Recognizer.load(path)  # a model from elsewhere may not fit, and no job should find that out
-    trained_on = description.get("front_end", asdict(features))
-    front_end = replace(front_end_of(trained_on), segment_seconds=features.segment_seconds)
-    key = digest([(file.name, file_digest(file)) for file in folder.files_of(path)])
-    projection = None
-    if isinstance(front_end, EncoderFrontEnd):
-        if not planner.weights or planner.weights.digest != front_end.encoder:
-            raise PhoneloopError(
-                f"{given} takes the frames of an encoder with the weights {front_end.encoder}. "
-                "Give the encoder that it was trained with."
-            )
-        axes = path / folder.PROJECTION
-        projection = Projection(file_digest(axes), str(axes), planned=False)
-    name = re.sub(r"[^\w.-]", "_", path.name)
-    return Planned(
-        name, key, {name: str(path)}, front_end, (path / folder.ALIGNMENT).exists(), projection
+def _plan_training(planner: Planner, name: str, shared: FitProjection | None) -> FitRecognizer:
+    new, front_ends = planner.config.new_recognizers[name], planner.front_ends
+    training, projection = _speech(planner, name)[0], shared if new.encoder_frames else None
+    front_end: FrontEnd = front_ends.mfcc
+    if projection:
+        front_end = Projected(front_ends.encoder, projection.axes, front_ends.mfcc.normalization)
+    copies = [augmented(front_end, augmentation) for augmentation in ("", *new.augmentation)]
+    total = hours(training) * len(copies)
+    parts = _parts(training, new.parts or 2 * math.ceil(total / PART_HOURS / 2))
+    return FitRecognizer(
+        name,
+        tuple(planner.stored(copy, training) for copy in copies),
+        listing(training, *TRANSCRIPT),
+        Listing(parts),
+        len(parts),
+        new.spelling,
+        new.lexicon and file_digest(new.lexicon),
+        new.gaussians,
+        new.rounds,
+        new.sat,
+        new.credits,
+        projection,
+        hours=total,
     )
+
+
+def _plan_accuracy(planner: Planner, step: FitRecognizer) -> Accuracy | None:
+    training, dev, test = _speech(planner, step.label)
+    if not test:
+        return None
+    tuning = dev or training
+    tuning = tuning[:: math.ceil(len(tuning) / TUNING)]
+    features = planner.stored(step.front_end, [*test, *tuning])
+    sets = listing(tuning, *TRANSCRIPT), listing(test, *TRANSCRIPT)
+    return Accuracy(step, features, *sets, hours=hours(test))
+
+
+def _plan_projection(planner: Planner) -> FitProjection | None:
+    """One for all new recognizers, so that they take the same features and can be joined."""
+    names = [name for name, new in planner.config.new_recognizers.items() if new.encoder_frames]
+    if not (items := [item for name in names for item in _speech(planner, name)[0]]):
+        return None
+    keys = Listing([item.key for item in items[:: math.ceil(len(items) / PROJECTED)]])
+    return FitProjection(planner.stored(planner.front_ends.encoder, items), keys)
+
+
+def _speech(planner: Planner, name: str) -> tuple[list[Item], list[Item], list[Item]]:
+    training, dev, test = _hold_out(usable(planner.data.transcribed[name]))
+    if not training:
+        raise PhoneloopError(f"The recognizer {name} has no usable speech in its train split.")
+    most = planner.config.new_recognizers[name].language_hours
+    return _at_most(training, most or math.inf), dev, test
+
+
+def _by_speaker(items: Sequence[Item]) -> list[list[Item]]:
+    """With no speaker named, an utterance stands for one."""
+    groups = defaultdict(list)
+    for item in items:
+        u = item.utterance
+        groups[speaker_of(u) if u.speaker else (u.id, "", "")].append(item)
+    return [groups[speaker] for speaker in sorted(groups)]
+
+
+def _hold_out(items: Sequence[Item]) -> tuple[list[Item], list[Item], list[Item]]:
+    """Training, dev and test speech."""
+    dev, test = ([item for item in items if item.utterance.split == s] for s in ("dev", "test"))
+    if not any(item.utterance.split for item in items) and len(speakers := _by_speaker(items)) > 3:
+        test = [item for speaker in speakers[3::HELD_OUT] for item in speaker]
+    held = {item.utterance.id for item in [*dev, *test]}
+    training = [item for item in items if item.utterance.id not in held]
+    return training, dev, test
+
+
+def _at_most(items: Sequence[Item], most: float) -> list[Item]:
+    """`most` hours of each language: utterances at even steps, so that all speakers stay in."""
+    seconds: dict[str, float] = defaultdict(float)
+    for item in items:
+        seconds[item.utterance.language] += item.seconds
+    kept, owed = [], dict.fromkeys(seconds, 0.0)
+    for item in items:
+        language = item.utterance.language
+        owed[language] += min(1, 3600 * most / seconds[language])
+        if owed[language] >= 1:
+            owed[language] -= 1
+            kept.append(item)
+    return kept
+
+
+def _parts(items: Sequence[Item], count: int) -> list[list[list[str]]]:
+    """Deal the speakers out, the longest first, each to the part with the least speech so far."""
+    speakers = sorted(_by_speaker(items), key=lambda group: -sum(item.seconds for item in group))
+    parts: list[list[list[str]]] = [[] for _ in speakers[:count]]
+    seconds = [0.0] * len(parts)
+    for group in speakers:
+        lightest = seconds.index(min(seconds))
+        parts[lightest].append([item.key for item in group])
+        seconds[lightest] += sum(item.seconds for item in group)
+    return parts

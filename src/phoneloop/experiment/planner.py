@@ -1,24 +1,24 @@
-"""What the parts of a plan share: the data, its shards, and the steps so far."""
+"""What the parts of a plan share: the configuration, the data, its shards and the front ends."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import TypeVar
 
+from phoneloop.acoustic import folder
+from phoneloop.encoders.spectrogram import RATE
+from phoneloop.encoders.taps import Taps
+from phoneloop.encoders.weights import Weights
 from phoneloop.experiment.config import Config
-from phoneloop.experiment.data import FOLDS, Data, Item
+from phoneloop.experiment.data import Data, Item
 from phoneloop.experiment.shards import Shards
-from phoneloop.experiment.steps import Steps
-from phoneloop.features.settings import EncoderFrontEnd, FrontEnd
-from phoneloop.features.weights import Weights
+from phoneloop.pipeline.front_ends import FrontEnds
+from phoneloop.pipeline.speech import Speech, Waveform
+from phoneloop.pipeline.stage import Stage
+from phoneloop.pipeline.stored import Stored, store_of, stored_inputs
+from phoneloop.speech import detection_rate
+from phoneloop.steps.step import Listing
 
-
-class Projection(NamedTuple):
-    """From an encoder's frames to a recognizer's features."""
-
-    key: str
-    path: str
-    planned: bool  # a step of this run makes it
+Value = TypeVar("Value")
 
 
 @dataclass
@@ -26,79 +26,59 @@ class Planner:
     config: Config
     data: Data
     shards: Shards
-    weights: Weights | None  # of the encoder
-    keep_frames: bool = False  # whether a recognizer takes the encoder's frames
-    steps: Steps = field(default_factory=Steps)
-    indexes: set[tuple[str, str]] = field(default_factory=set)  # each (features, shard) in use
+    front_ends: FrontEnds
 
-    def features(
-        self,
-        front_end: FrontEnd,
-        recipe: str = "",
-        projection: Projection | None = None,
-        transcribed: bool = False,
-    ) -> str:
-        """An encoder runs once an utterance, whether its frames are pooled, projected or both.
+    def stored(self, stage: Stage[Value], items: Sequence[Item]) -> Stored[Value]:
+        return Stored(stage, self.cover(items, stage))
 
-        What is `transcribed`, or a non-native test, is used whole if no speech is found in it.
-        """
-        known = []
-        if self.config.non_native:
-            known += [own for name, own in self.data.tests.items() if name != FOLDS]
-        if self.keep_frames and isinstance(front_end, EncoderFrontEnd):  # one pass serves all
-            known, transcribed = [*known, *self.data.transcribed.values()], False
-        settings: dict[str, Any] = {
-            "front_end": asdict(front_end),
-            "recipe": recipe,
-            "speech_detection": self.config.speech_detection,
-            "whole_if_none": transcribed or sorted({item.key for own in known for item in own}),
-        }
-        name = recipe or "audio"
-        if not isinstance(front_end, EncoderFrontEnd):
-            return self.steps.add("features", name, settings=settings, weights="")
-        assert self.weights
-        settings["keep_frames"] = self.keep_frames
-        key = self.steps.add(
-            "features", f"encoded {name}", settings=settings, weights=self.weights.folder
-        )
-        if projection is None:
-            return key
-        return self.steps.add(
-            "project",
-            name,
-            settings={"normalization": front_end.normalization},
-            after={"features": key, "projection": projection.key},
-            projection=projection._asdict(),
-        )
+    def cover(self, items: Sequence[Item], *stages: Stage) -> tuple[str, ...]:
+        """The shards on which these stages are applied to these items."""
+        from_audio = [
+            store_of(node, "{shard}")
+            for stage in stages
+            for node in stage.find(Stage)
+            if node.rule and any(isinstance(one, Waveform) for one in stored_inputs(node))
+        ]
+        speech = self.front_ends.speech
+        return self.shards.cover(items, [speech.path("{shard}.json"), *from_audio])
 
-    @property
-    def encoder_front_end(self) -> EncoderFrontEnd:
-        assert self.weights
-        shared = asdict(self.config.features)
-        del shared["sample_rate"]
-        return EncoderFrontEnd(**shared, encoder=self.weights.digest)
 
-    def shards_of(self, items: Sequence[Item], *features: str) -> list[str]:
-        """The shards that hold these items. The survey reads what those `features` make of them."""
-        groups = defaultdict(set)
-        for item in self.usable(items):
-            groups[item.group].add(item.key)
-        shards = self.shards.cover(
-            (tuple(sorted(keys)) for keys in groups.values()),
-            {item.key: item.utterance.source for item in items},
-            {item.key: item.seconds for item in items},
-        )
-        projected = self.steps.by_rule.get("project", {})
-        indexed = (
-            projected[key]["after"]["features"] if key in projected else key for key in features
-        )
-        self.indexes |= {(key, shard) for key in indexed for shard in shards}
-        return shards
+def front_ends_of(config: Config, weights: Weights | None) -> FrontEnds:
+    """Speech is found, and the encoder runs, once for all that need them."""
+    described = [folder.read_description(folder.find(given)) for given in config.folders]
+    trained_on = [about.get("front_end") or vars(config.features) for about in described]
+    new = config.new_recognizers.values()
+    trained_on += [vars(config.features) for one in new if not one.encoder_frames]
+    rate = min((front_end["sample_rate"] for front_end in trained_on), default=RATE)
+    removes = [front_end["remove_silence"] for front_end in trained_on]
+    speech = Speech(
+        config.speech_detection,
+        detection_rate(config.speech_detection, rate),
+        config.features.segment_seconds,
+        any(removes) if removes else config.features.remove_silence,
+    )
+    if not weights:
+        return FrontEnds(speech, config.features)
+    taps = Taps.of_format_1(weights)
+    wants_frames = any(one.encoder_frames for one in new)
+    wants_frames |= any(front_end.get("kind") == "encoder" for front_end in trained_on)
+    frames = taps.frames if wants_frames else ()
+    named = "+".join([*config.systems, *config.default_systems]).split("+")
+    detector = weights.has_detector or "detector" in named
+    return FrontEnds(speech, config.features, weights, Taps(taps.pooled, frames, detector))
 
-    @staticmethod
-    def usable(items: Iterable[Item]) -> list[Item]:
-        return [item for item in items if not item.fault]
 
-    @staticmethod
-    def hours(items: Iterable[Item]) -> float:
-        return sum(item.seconds for item in items) / 3600
+def usable(items: Iterable[Item]) -> list[Item]:
+    return [item for item in items if not item.fault]
+
+
+def hours(items: Iterable[Item]) -> float:
+    return sum(item.seconds for item in items) / 3600
+
+
+def listing(items: Iterable[Item], *labels: str) -> Listing:
+    return Listing([row(item, *labels) for item in items])
+
+
+def row(item: Item, *labels: str) -> dict[str, str]:
+    return {"key": item.key} | {name: getattr(item.utterance, name) for name in labels}

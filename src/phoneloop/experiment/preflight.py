@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from phoneloop.acoustic import folder
 from phoneloop.corpus.utterance import Utterance
@@ -11,16 +10,14 @@ from phoneloop.experiment.config import Config, NonNative
 from phoneloop.phonetics.pronounce import Word
 from phoneloop.training.coverage import unknown_words
 from phoneloop.training.lang import phone_ids
-from phoneloop.training.transcripts import ESPEAK, words_of
-
-SPELLING = set(ESPEAK)
+from phoneloop.training.transcripts import Spelling, words_of
 
 
 def job_faults(config: Config, sets: Mapping[str, Sequence[Utterance]]) -> Iterator[str]:
     """`sets` are named as in `Data.sets`."""
     trials: dict[str, Callable[[], object]] = {}
     for name, new in config.new_recognizers.items():
-        spelling = new.model_dump(include=SPELLING)
+        spelling = new.spelling
         speech = sets.get(f"recognizer {name}", ())
         trials[f"recognizer {name}"] = partial(_try_training, speech, spelling)
     if options := config.non_native:
@@ -41,7 +38,7 @@ def job_faults(config: Config, sets: Mapping[str, Sequence[Utterance]]) -> Itera
             yield f"{name}: {error}"
 
 
-def _try_training(utterances: Sequence[Utterance], spelling: Mapping[str, Any]) -> None:
+def _try_training(utterances: Sequence[Utterance], spelling: Spelling) -> None:
     spoken = zip(utterances, _pronounce(utterances, spelling), strict=True)
     if training := [words for u, words in spoken if u.split not in ("dev", "test")]:
         unknown_words(training)
@@ -50,9 +47,9 @@ def _try_training(utterances: Sequence[Utterance], spelling: Mapping[str, Any]) 
 
 def _try_references(utterances: Sequence[Utterance], config: Config, recognizer: str) -> None:
     if new := config.new_recognizers.get(recognizer):
-        spelling = new.model_dump(include=SPELLING)
+        spelling = new.spelling
     else:
-        spelling = folder.read_description(folder.find(recognizer)).get("spelling", ESPEAK)
+        spelling = Spelling(**folder.read_description(folder.find(recognizer)).get("spelling", {}))
     _pronounce(utterances, spelling)
 
 
@@ -64,6 +61,6 @@ def _try_correspondence(options: NonNative) -> None:
     overridden(nearest_by_acoustics(parts), options.correspondence or "")
 
 
-def _pronounce(utterances: Sequence[Utterance], spelling: Mapping[str, Any]) -> list[list[Word]]:
+def _pronounce(utterances: Sequence[Utterance], spelling: Spelling) -> list[list[Word]]:
     rows = [{"language": u.language, "text": u.text, "phones": u.phones} for u in utterances]
     return words_of(rows, spelling)

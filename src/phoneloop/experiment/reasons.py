@@ -1,48 +1,42 @@
 """Why a run has work to do: how its plan differs from that of the last run that finished."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from phoneloop.experiment.rules import JOBS
-from phoneloop.experiment.steps import RULES_OF
+from phoneloop.experiment.history import causes_of
+from phoneloop.experiment.plan import Plan
+from phoneloop.pipeline.graph import EARLIER
 
-STEP_OF = dict.fromkeys((*RULES_OF["training"], "update", "recognizer"), "training")
+RULES = """speech encode projection features survey lang mono sat accuracy decode embed diversity
+backend fuse correspondence transcribe phones label model report""".split()  # noqa: SIM905
+SHARDED = ("speech", "encode", "features", "decode", "embed", "diversity", "transcribe", "label")
+STEP_OF = dict.fromkeys(("lang", "mono", "sat"), "training")
 
 
-def explain(
-    jobs: Mapping[str, int], plan: Mapping[str, Any], last: Mapping[str, Any] | None
-) -> str:
+def explain(jobs: Mapping[str, int], plan: Plan, last: Mapping[str, Any]) -> str:
     """A line for each rule that has jobs to run."""
-    lines = [
-        f"{rule:<11}{jobs[rule]:>6} job{'s' if jobs[rule] > 1 else ' '}  "
-        + (_reasons(STEP_OF.get(rule, rule), plan, last) if last else "first run")
-        for rule in JOBS
-        if rule in jobs
-    ]
+    lines = []
+    for rule in filter(jobs.get, RULES):
+        reasons = dict.fromkeys(
+            _reasons(STEP_OF.get(rule, rule), plan, last) if last else ["first run"]
+        )
+        why = "; ".join(reasons) or f"its results are missing, or {EARLIER} runs"
+        lines.append(f"{rule:<11}{jobs[rule]:>6} job{'s' if jobs[rule] > 1 else ' '}  {why}")
     return "\n".join(lines) or "Nothing to do."
 
 
-def _reasons(rule: str, plan: Mapping[str, Any], last: Mapping[str, Any]) -> str:
-    before = last["steps"].get(rule, {})
-    by_name = {step["name"]: step for step in before.values()}
-    reasons, new = [], []
-    for key, step in plan["steps"][rule].items():
-        if key in before:
-            continue
-        if (old := by_name.get(step["name"])) is None:
-            new.append(step["name"])
-            continue
-        changed = [
-            name for name, value in step["settings"].items() if old["settings"].get(name) != value
-        ]
-        changed += [f"its {cause}" for cause in ("data", "code") if step[cause] != old[cause]]
-        changed += ["Kaldi's version"] * (step["Kaldi"] != old["Kaldi"])
-        reasons.append(f"changed: {', '.join(changed)}" if changed else "an earlier step runs")
+def _reasons(rule: str, plan: Plan, last: Mapping[str, Any]) -> Iterator[str]:
+    new = []
+    for node in (node for node in plan.nodes.values() if node.rule == rule):
+        causes = causes_of(node)
+        namesakes = (old for *step, old in last["steps"] if step == [rule, node.name])
+        differences = [[n for n in causes if old.get(n) != causes[n]] for old in namesakes]
+        if not differences:
+            new.append(node.name)
+        elif changed := min(differences, key=len):
+            own = [name for name in changed if name != EARLIER]
+            yield (f"changed: {', '.join(own)}" if own else f"{EARLIER} runs")
     if new:
-        reasons.append(f"new: {', '.join(new[:4])}" + ", ..." * (len(new) > 4))
-    if (
-        rule in ("features", "decode", "diversity", "label")
-        and plan["shards"].keys() - last["shards"].keys()
-    ):
-        reasons.append("new or replaced audio")
-    return "; ".join(dict.fromkeys(reasons)) or "its results are missing, or an earlier step runs"
+        yield f"new: {', '.join(new[:4])}" + (", ..." if len(new) > 4 else "")
+    if rule in SHARDED and plan.shard_hours.keys() - {*last["shards"]}:
+        yield "new or replaced audio"

@@ -1,64 +1,71 @@
 """`phoneloop run`, as a function."""
 
 import os
-import re
-import subprocess
+import pickle
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment import folder, launch
+from phoneloop.experiment import history, launch
 from phoneloop.experiment.config import Config
+from phoneloop.experiment.project import PROJECT
 from phoneloop.experiment.reasons import explain
-from phoneloop.experiment.start import start
-from phoneloop.files import read_json, write_json
+from phoneloop.experiment.start import PLAN, start
+from phoneloop.files import write_bytes
+from phoneloop.kaldi.programs import BY_CONDA
+from phoneloop.steps.job import DAMAGED
+from phoneloop.steps.publishing import is_current
 
+LOG = "logs/snakemake.log"
 MOST_SHARDS_AT_ONCE = 100  # on a cluster, where the cores of this machine say nothing
+DRAWINGS = {"--dag", "--rulegraph", "--filegraph", "--d3dag", "--summary", "--list-rules"}
 
 
 def run(
-    config: Config, out: Path, cores: int, profile: str | None = None, extra: Sequence[str] = ()
-) -> None:
-    """The caller holds the folder's lock."""
-    start(config, out, MOST_SHARDS_AT_ONCE if profile else cores)
-    launch.execute(out, folder.PLAN, [*_options(cores, profile), *extra])
-
-
-def preview(config: Config, out: Path, cores: int, extra: Sequence[str] = ()) -> str:
-    """What would run, and why. Nothing is decoded, and no result changes."""
-    with tempfile.TemporaryDirectory() as scratch:
-        if not out.exists() or not folder.has_cache(out, config.cache):
-            out = Path(scratch)
-            (out / "work").mkdir()
-            folder.link_cache(
-                out, config.cache if config.cache and Path(config.cache).exists() else None
-            )
-        plan = start(config, out, cores, dry_run=True)
-        write_json(Path(scratch, "plan.json"), plan)
-        options = [*_options(cores, None), "--dry-run", "--quiet", "rules", *extra]
-        if stale := [
-            rule
-            for rule in folder.LAST_FILES
-            if rule in plan["steps"] and not folder.is_current(out, rule, plan["steps"])
-        ]:
-            options += ["--forcerun", *stale]
-        lines: list[str] = []
+    config: Config,
+    out: Path,
+    cores: int,
+    profile: str | None = None,
+    extra: Sequence[str] = (),
+    on_planned: Callable[[], None] = lambda: None,
+) -> bool:
+    """The caller holds the folder's lock. Returns whether the run got as far as its report."""
+    options, at_once = _options(cores, profile, extra)
+    for after_damage in (False, True):
+        plan = start(config, out, at_once, deep=after_damage)
+        on_planned()
         try:
-            lines.extend(launch.snakemake(out, f"{scratch}/plan.json", options))
-        except subprocess.CalledProcessError:
-            raise PhoneloopError(f"Snakemake failed:\n{''.join(lines[-8:])}") from None
-        last = read_json(out / folder.FINISHED) if (out / folder.FINISHED).exists() else None
-    counts = dict(re.findall(r"^(\w+) +(\d+)$", "".join(lines), re.MULTILINE))
-    return explain({rule: int(count) for rule, count in counts.items()}, plan, last)
+            launch.show_progress(launch.snakemake(out, Path(PLAN), options, out / LOG))
+            break
+        except PhoneloopError as error:
+            if after_damage or DAMAGED not in str(error):
+                raise
+    return is_current(out, plan.report.rule, plan.report.key)
 
 
-def _options(cores: int, profile: str | None) -> list[str]:
+def preview(
+    config: Config, out: Path, cores: int, profile: str | None = None, extra: Sequence[str] = ()
+) -> str:
+    """What would run, and why. Nothing is decoded, and no result changes."""
+    (options, at_once), draws = _options(cores, profile, extra), not DRAWINGS.isdisjoint(extra)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        out = out if (out / "work").is_dir() else scratch
+        plan = start(config, out, at_once, dry_run=True)
+        write_bytes(scratch / PLAN, pickle.dumps(plan))
+        options += [] if draws else ["--dry-run"]
+        events = list(launch.snakemake(out, scratch / PLAN, options, scratch / LOG, draws))
+        jobs: dict[str, int] = next((e["stats"] for e in events if e["event"] == "run_info"), {})
+        return "" if draws else explain(jobs, plan, history.read(out / history.FINISHED)) + "\n"
+
+
+def _options(cores: int, profile: str | None, extra: Sequence[str]) -> tuple[list[str], int]:
+    """For Snakemake, and the number of jobs that can run at once."""
+    if {"conda", "--use-conda", "--sdm=conda"} & {*extra}:
+        os.environ[BY_CONDA] = "1"
     if profile is None:
-        return ["--cores", str(cores)]
-    shipped = launch.PROFILES / profile
-    if not os.path.isdir(profile) and shipped.is_dir():  # noqa: PTH112
-        profile = str(shipped)
-    elif os.path.isdir(profile):  # noqa: PTH112
-        profile = str(Path(profile).absolute())
-    return ["--profile", profile, "--local-cores", str(cores)]
+        return ["--cores", str(cores), *extra], cores
+    folders = Path(profile).absolute(), PROJECT / "workflow/profiles" / profile
+    profile = str(next(filter(Path.is_dir, folders), profile))
+    return ["--profile", profile, "--local-cores", str(cores), *extra], MOST_SHARDS_AT_ONCE

@@ -5,84 +5,95 @@ decoded before stays valid whatever comes or goes.
 """
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from phoneloop.corpus.utterance import Source
-from phoneloop.errors import AudioError
+from phoneloop.experiment.data import Item
 from phoneloop.files import digest, read_json, write_json
+from phoneloop.pipeline.stored import Member
+from phoneloop.steps.cache import Cache
 
-SHARDS = "work/cache/shards"
 SHORTEST = 600.0  # seconds: less is not worth a job of its own
-Group = tuple[str, ...]  # the keys of sources that must be decoded together
+Group = tuple[str, ...]  # the keys of utterances that must be decoded together
 
 
-@dataclass
+class Shard(NamedTuple):
+    hours: float
+    groups: list[Group]
+
+
 class Shards:
-    out: Path
-    hours: float  # the most in a shard
-    cores: int
-    own: Collection[str]  # the shards of this folder's last plan
-    lists: dict[str, Any] = field(default_factory=dict)  # those in use
+    def __init__(
+        self, cache: Cache, items: Iterable[Item], hours: float, cores: int, own: Collection[str]
+    ) -> None:
+        """`hours` is the most in a shard. `own` are the shards of this folder's last plan."""
+        self.cache, self._hours, self._cores, self._own = cache, hours, cores, own
+        self._items = {item.key: item for item in items if not item.fault}
+        self.used: dict[str, Shard] = {}
+        self._known: dict[str, Shard] = {}
+        for path in (cache.root / "shards").glob("[!.]*.json"):
+            with suppress(OSError, ValueError, TypeError):
+                length, groups = read_json(path)
+                if digest(groups) == path.stem:
+                    self._known[path.stem] = Shard(length, list(map(tuple, groups)))
 
-    def __post_init__(self) -> None:
-        self._known = {
-            path.stem: read_json(path) for path in (self.out / SHARDS).glob("[!.]*.json")
-        }
-        self._lost = {path.stem: {*read_json(path)} for path in (self.out / SHARDS).glob("*.lost")}
+    def cover(self, items: Iterable[Item], from_audio: Sequence[str]) -> tuple[str, ...]:
+        """Shards that hold all these items: those in the cache, and new ones for the rest.
 
-    def cover(
-        self, groups: Iterable[Group], sources: Mapping[str, Source], seconds: Mapping[str, float]
-    ) -> list[str]:
-        """Shards that hold all these groups: those in the cache, and new ones for the rest."""
-        wanted, chosen = set(groups), []
-        spoilt = sorted(
-            name
-            for name, keys in self._lost.items()
-            if not keys.isdisjoint(key for group in wanted for key in group)
-        )
-        members = {
-            name: set(map(tuple, kept["groups"]))
-            for name, kept in self._known.items()
-            if name not in spoilt
-        }
-        for name in sorted(
-            members, key=lambda n: (not self._owns(n), -len(members[n] & wanted), n)
-        ):
-            held = members[name] & wanted
-            if held and (self._owns(name) or 2 * len(held) >= len(members[name])):
+        `from_audio` are the files, with `{shard}` in their names, that are made from the audio.
+        A shard that has lost some of its audio serves only where it has these already.
+        """
+        keys = defaultdict(set)
+        for item in items:
+            if not item.fault:
+                keys[item.group].add(item.key)
+        wanted, chosen = {tuple(sorted(group)) for group in keys.values()}, []
+        held = {name: wanted.intersection(shard.groups) for name, shard in self._known.items()}
+        for name in sorted(held, key=lambda name: (not self._owns(name), -len(held[name]), name)):
+            useful, groups = held[name] & wanted, self._known[name].groups
+            if not useful or not (self._owns(name) or 2 * len(useful) >= len(groups)):
+                continue
+            has_audio = all(key in self._items for group in groups for key in group)
+            if has_audio or all(self.cache.has(path.format(shard=name)) for path in from_audio):
                 chosen.append(name)
-                wanted -= held
-        # In the order of the files, so that a recording's segments are read together.
-        ordered = sorted(wanted, key=lambda group: (sources[group[0]].path, group))
-        lengths = [sum(seconds[key] for key in group) for group in ordered]
+                wanted -= useful
+        chosen += self._pack(wanted)
+        self.used |= {name: self._known[name] for name in chosen}
+        return tuple(sorted(chosen))
+
+    def members(self, shard: str) -> list[list[Member]]:
+        """Those of its utterances that this run has."""
+        groups = ([self._items.get(key) for key in group] for group in self.used[shard].groups)
+        return [
+            [Member(i.key, i.utterance.source, i.sha256, i.transcribed) for i in group if i]
+            for group in groups
+        ]
+
+    def save(self) -> None:
+        for name, shard in self.used.items():
+            write_json(self.cache.root / "shards" / f"{name}.json", shard, indent=None)
+
+    def _pack(self, groups: Iterable[Group]) -> list[str]:
+        """In the order of the files, so that a recording's segments are read together."""
+        ordered = sorted(groups, key=lambda g: (self._items[g[0]].utterance.source.path, g))
+        lengths = [sum(self._items[key].seconds for key in group) for group in ordered]
+        names = []
         for indices in split_evenly(lengths, self._count(sum(lengths))):
             packed = [ordered[i] for i in indices]
-            chosen.append(digest(packed, spoilt))
-            self._known[chosen[-1]] = {
-                "hours": sum(lengths[i] for i in indices) / 3600,
-                "groups": packed,
-                "sources": {key: sources[key] for group in packed for key in group},
-            }
-        self.lists |= {name: self._known[name] for name in chosen}
-        return sorted(chosen)
+            names.append(digest(packed))
+            self._known[names[-1]] = Shard(sum(lengths[i] for i in indices) / 3600, packed)
+        return names
 
     def _owns(self, name: str) -> bool:
-        return name in self.own or name in self.lists
+        return name in self._own or name in self.used
 
     def _count(self, seconds: float) -> int:
         """Enough shards to respect the limit, and to keep every core busy to the end."""
-        least = math.ceil(seconds / 3600 / self.hours)
-        return max(least, min(math.ceil(least / self.cores) * self.cores, int(seconds / SHORTEST)))
-
-
-def note_lost(shard: str, errors: Mapping[str, AudioError]) -> None:
-    """Record the files that a job could not reach. A run that wants them takes another shard."""
-    path = Path(shard).with_suffix(".lost")
-    if lost := {key for key, error in errors.items() if isinstance(error.__cause__, OSError)}:
-        write_json(path, sorted(lost.union(read_json(path) if path.exists() else ())))
+        least = math.ceil(seconds / 3600 / self._hours)
+        busy = min(math.ceil(least / self._cores) * self._cores, int(seconds / SHORTEST))
+        return max(least, busy)
 
 
 def split_evenly(lengths: Sequence[float], count: int) -> list[list[int]]:

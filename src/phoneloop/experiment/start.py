@@ -1,54 +1,94 @@
-"""Starting a run: take the folder, plan, and put the plan where the rules find it."""
+"""Starting a run: take the folder, plan, and put the plan where the rules and jobs find it."""
 
+import atexit
 import json
 import os
-from collections.abc import Mapping, Sequence
+import pickle
+import shutil
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment import folder
+from phoneloop.experiment import history
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.config_file import read_config
 from phoneloop.experiment.data import load_data
 from phoneloop.experiment.inspection import Inspector
-from phoneloop.experiment.plan import make_plan
+from phoneloop.experiment.plan import Plan, make_plan
 from phoneloop.experiment.shards import Shards
-from phoneloop.files import read_json, write_json
+from phoneloop.files import write_bytes
+from phoneloop.pipeline.graph import CACHE, Node
+from phoneloop.pipeline.stored import LISTING, Stored, store_of
+from phoneloop.steps import publishing
+from phoneloop.steps.cache import Cache
+from phoneloop.steps.step import Listing
 
+PLAN = "work/plan.pickle"
+STEP = "work/steps/{step}.pickle"  # a job's settings
+HEADERS = "work/headers.json"
 NOTED = 5  # of the check's warnings, beside the results
 
 
-def start(config: Config, out: Path, cores: int, dry_run: bool = False) -> dict[str, Any]:
-    """The plan. The caller holds the folder's lock, unless this is a dry run."""
-    if not dry_run:
-        folder.link_cache(out, config.cache)
-    inspector = Inspector(out / folder.HEADERS, estimate=dry_run)
+@contextmanager
+def lock(out: Path) -> Iterator[None]:
+    """Hold the folder until the block or this process ends, however it ends."""
+    (out / "work").mkdir(parents=True, exist_ok=True)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that the file system has no flock
+            held = FileLock(out / "work" / "phoneloop.lock").acquire(timeout=3)
+    except Timeout:
+        raise PhoneloopError(
+            f"{out} is in use by another run. Wait for it to end, or choose another folder."
+        ) from None
+    with held:
+        yield
+
+
+def start(config: Config, out: Path, cores: int, dry_run: bool = False, deep: bool = False) -> Plan:
+    """Unless this is a dry run, the caller holds the folder's lock. `deep` reads all the cache."""
+    _refuse_other_kind(config, out)
+    inspector = Inspector(out / HEADERS, estimate=dry_run)
     data = load_data(config, inspector)
     inspector.refuse_errors()
     data.notes += inspector.warnings[:NOTED]
-    own = read_json(out / folder.PLAN)["shards"] if (out / folder.PLAN).exists() else {}
-    plan = make_plan(config, data, Shards(out, config.shard_hours, cores, own))
-    folder.refuse_foreign(out, [*{*folder.LAST_FILES.values()} & {*plan.content["targets"]}])
+    cache = Cache(out, Path(config.cache) if config.cache else None)
+    if (out / CACHE).is_symlink():  # all of a shared cache, in a run of format 1
+        (out / CACHE).unlink()
+    damaged = set() if dry_run else set(cache.drop_damaged(deep))
+    items, own = chain(*data.sets().values()), history.last_shards(out)
+    shards = Shards(cache, items, config.shard_hours, cores, own)
+    plan = make_plan(config, data, shards)
+    publishing.refuse_foreign(out, plan.targets)
+    plan.repairs = sorted(damaged & _stores(plan))
     if not dry_run:
         inspector.save()
-        for path, content in plan.documents.items():
-            if not (out / path).exists():
-                write_json(out / path, content, indent=None)
-        write_json(out / folder.PLAN, plan.content)
-        folder.tidy(out, plan.content["steps"])
-    return json.loads(json.dumps(plan.content, default=vars))  # as a cluster's jobs will read it
+        shards.save()
+        history.note_planned(plan, cache)
+        for stage in (out / "work").glob(".partial-*/"):  # of a run that was killed
+            shutil.rmtree(stage, ignore_errors=True)
+    for node in plan.nodes.values():
+        cache.link_folder(node.path(""))
+    _write_inputs(plan, shards, cache, dry_run)
+    return plan
 
 
 def start_here(
     files: Sequence[str], overrides: Mapping[str, Any], cores: int | None, dry_run: bool
-) -> dict[str, Any]:
+) -> Plan:
     """For plain Snakemake, in its working folder. With no configuration, that is the demo."""
     try:
         if len(files) > 1:
             raise PhoneloopError("Give one configuration file.")
         if not dry_run:
-            folder.lock(Path.cwd())
+            held = ExitStack()
+            held.enter_context(lock(Path.cwd()))
+            atexit.register(held.close)
         if not files:
             from phoneloop.experiment.demo import write_demo
 
@@ -57,3 +97,52 @@ def start_here(
         return start(config, Path.cwd(), cores or os.cpu_count() or 1, dry_run)
     except PhoneloopError as error:
         raise SystemExit(f"Error: {error}") from None
+
+
+def _refuse_other_kind(config: Config, out: Path) -> None:
+    """A run replaces the folder's results, which must not be those of another job."""
+    written = {*publishing.written_by(out, "report"), *publishing.written_by(out, "model")}
+    kinds = {
+        "results/labels.tsv": ("an archive's labels", config.label),
+        "results/metrics.tsv": ("a trained model and its scores", config.train),
+        "model/model.json": ("a trained model", not config.label),
+    }
+    for name, (what, is_kept) in kinds.items():
+        if name in written and (out / name).exists() and not is_kept:
+            raise PhoneloopError(
+                f"{out} holds {what}, which this run would delete. Choose another folder."
+            )
+
+
+def _stores(plan: Plan) -> set[str]:
+    return {
+        store_of(node, shard)
+        for stored in plan.find(Stored)
+        for node in stored.find(Node)
+        for shard in stored.shards
+        if node.rule
+    }
+
+
+def _write_inputs(plan: Plan, shards: Shards, cache: Cache, dry_run: bool) -> None:
+    """A dry run adds what Snakemake must see, and changes nothing that a running job may read."""
+    files = {listing.file: _json(listing.rows) for listing in plan.find(Listing)}
+    files |= {LISTING.format(shard=name): _json(shards.members(name)) for name in shards.used}
+    for name, node in plan.nodes.items():
+        files[STEP.format(step=name)] = pickle.dumps((node, cache.shared))
+    if not dry_run:
+        files[PLAN] = pickle.dumps(plan)
+    for name, content in files.items():
+        if not dry_run or not (cache.run / name).exists():
+            write_bytes(cache.run / name, content)
+    # The published files have no key in their names, so it takes a changed input to renew them.
+    for step in plan.published:
+        name = STEP.format(step=step.id)
+        if publishing.is_current(cache.run, step.rule, step.key):
+            os.utime(cache.run / name, (1, 1))
+        else:
+            write_bytes(cache.run / name, files[name] + os.urandom(8))
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value).encode()

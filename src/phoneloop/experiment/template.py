@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from phoneloop.experiment.config import Config
-from phoneloop.experiment.folder import publish
+from phoneloop.steps.publishing import publish
 
 CONFIG = "config.yaml"
 PREAMBLE = """\

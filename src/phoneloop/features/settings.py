@@ -1,18 +1,17 @@
 """How audio becomes features."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from annotated_types import Interval, MultipleOf
 
 DIMENSION = 39
 PERTURBATIONS = ("noise", "channel", "reverb", "slow", "fast", "crop")
-PIECES = "pieces"  # in a recipe: each segment becomes several of a few seconds
+PIECES = "pieces"  # in an augmentation: each segment becomes several of a few seconds
 
 
 @dataclass(frozen=True)
-class FrontEnd:
+class Features:
     sample_rate: Annotated[int, Interval(ge=8000, le=48000), MultipleOf(200)] = 8000
     """All audio is resampled to this rate."""
     normalization: Literal["equalize", "standardize", "centre"] = "equalize"
@@ -21,15 +20,3 @@ class FrontEnd:
     """Drop silences of more than 0.2 s."""
     segment_seconds: Annotated[float, Interval(ge=3, le=120)] = 30.0
     """Recordings of more than 1.5 times this are cut into segments of about this length."""
-
-
-@dataclass(frozen=True)
-class EncoderFrontEnd(FrontEnd):
-    """A pretrained encoder's frames, in place of MFCCs."""
-
-    sample_rate: int = 16000
-    encoder: str = ""  # the digest of its weights
-
-
-def front_end_of(fields: Mapping[str, Any]) -> FrontEnd:
-    return (EncoderFrontEnd if "encoder" in fields else FrontEnd)(**fields)

@@ -11,6 +11,9 @@ from pathlib import Path
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 
+RELEASE = "5.5.1172"  # that the rules' conda environment has
+BY_CONDA = "PHONELOOP_KALDI_BY_CONDA"  # set in the environment where Snakemake deploys that
+
 
 def locate(program: str) -> str:
     """The program on PATH, or beside this Python in an environment that is not activated."""
@@ -19,7 +22,7 @@ def locate(program: str) -> str:
     if found is None:
         raise PhoneloopError(
             f"Training a recognizer and the lattice engine need Kaldi, and {program} is not on "
-            "PATH. Install it with: conda install -c conda-forge 'kaldi=5.5.1172=cpu*'"
+            f"PATH. Install it with: conda install -c conda-forge 'kaldi={RELEASE}=cpu*'"
         )
     return found
 
@@ -45,6 +48,8 @@ def run(
 @functools.cache
 def version() -> str:
     """Kaldi has no option for its version, but names it in every error."""
+    if BY_CONDA in os.environ:
+        return RELEASE
     result = subprocess.run([locate("gmm-info"), "--version"], capture_output=True, text=True)
     found = re.search(r"gmm-info\[([^\]]+)\]", result.stderr)
     return found[1] if found else "unknown"

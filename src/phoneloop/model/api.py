@@ -1,29 +1,43 @@
 """What `phoneloop.load` returns."""
 
 import functools
+import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from phoneloop.corpus.read import find_audio
+from phoneloop.corpus.recording import Audio, Recording
+from phoneloop.corpus.speakers import speaker_of
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError, PhoneloopError
-from phoneloop.features.weights import weights_of
 from phoneloop.files import StrPath
-from phoneloop.model.folder import read_model
-from phoneloop.model.identifier import Identification, Identifier
-from phoneloop.model.parallel import in_processes
-from phoneloop.model.speech import Audio, Speech
+from phoneloop.model.loading import load_pipeline
 from phoneloop.model.timeline import WINDOW_SECONDS, Stretch, stretches
-from phoneloop.speech import Detection
+from phoneloop.parallel import in_processes
+from phoneloop.pipeline.graph import Node
+from phoneloop.pipeline.identify import Identification, Identifier
+from phoneloop.pipeline.speech import Speech
+from phoneloop.pipeline.whole import OnBatch, apply_to_speaker, apply_to_utterance
 
 if TYPE_CHECKING:
-    from phoneloop.model.transcriber import Transcriber, Transcript
+    from phoneloop.model.transcriber import Transcript
 
 Result = TypeVar("Result")
+Many = StrPath | Iterable[Utterance | Source | StrPath]
+
+
+class Task(NamedTuple):
+    """What to make of an utterance."""
+
+    stage: Node  # the last that it needs
+    on_batch: OnBatch[Any]
+    join: Callable[[list[Any]], Any]  # takes the segments' values
+    per_speaker: bool = False
 
 
 class Model:
@@ -35,18 +49,32 @@ class Model:
 
     def __init__(self, path: StrPath, encoder: StrPath | None = None) -> None:
         """`encoder` says where the model's encoder is now, if not where it was in training."""
-        self.folder, self.description = read_model(Path(path))
-        self.speech_detection: Detection = self.description.get("speech_detection", "neural")
-        self._weights = ""
-        if about := self.description.get("encoder"):
-            self._weights = weights_of(about, str(encoder or "")).folder
-        elif encoder:
-            raise PhoneloopError(f"{path} was trained with no encoder. Leave the encoder out.")
+        self._encoder = os.fspath(encoder or "")
+        self.folder, self.pipeline = load_pipeline(Path(path), self._encoder)
         self._blas = ThreadpoolController()
+
+    def __repr__(self) -> str:
+        languages = self.pipeline.identifier.languages if self.pipeline.identifier else []
+        shown = ", ".join(languages[:8]) + ", ..." * (len(languages) > 8)
+        knows = f"{len(languages)} languages ({shown})" if languages else "phones only"
+        return f"<phoneloop model {str(self.folder)!r}: {knows}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the folder, once."""
+        return _reopen, (self.folder, self._encoder, repr(self.pipeline))
 
     @property
     def languages(self) -> list[str]:
         return self.identifier.languages
+
+    @property
+    def identifier(self) -> Identifier:
+        if not self.pipeline.identifier:
+            raise PhoneloopError(
+                f"{self.folder} holds only phone recognizers, so it can transcribe but not "
+                "identify. `phoneloop train` makes a model that can."
+            )
+        return self.pipeline.identifier
 
     def identify(
         self,
@@ -58,16 +86,19 @@ class Model:
         cores: int = 1,
     ) -> Identification:
         """`languages` limits the candidates. With `open_set`, the answer may be "unknown"."""
-        priors = self.identifier.priors(languages, open_set)
-        with self._blas.limit(limits=1):
-            if self.identifier.decoding.adaptation.per == "utterance":
-                return self.identifier.decide(
-                    self.identifier.hear(self._speech(audio, rate), cores), priors
-                )
-            (heard,) = self.identifier.hear_speaker([self._speech(audio, rate)])
-            if isinstance(heard, AudioError):
-                raise heard
-            return self.identifier.decide(heard, priors)
+        return self._one(self._identification(languages, open_set), Recording(audio, rate), cores)
+
+    def identify_all(
+        self,
+        utterances: Many,
+        *,
+        languages: Collection[str] = (),
+        open_set: bool = False,
+        cores: int = 1,
+    ) -> Iterator[Identification | AudioError]:
+        """A result for each path or utterance, in order. One path is as for `find_audio`."""
+        task = self._identification(languages, open_set)
+        return self._many(lambda _: task, utterances, cores)
 
     def timeline(
         self,
@@ -79,10 +110,18 @@ class Model:
         cores: int = 1,
     ) -> list[Stretch]:
         """The stretches of one language in a recording in which the language changes."""
-        priors = self.identifier.priors(languages, open_set)
-        with self._blas.limit(limits=1):
-            heard = self.identifier.hear(self._speech(audio, rate), cores, WINDOW_SECONDS)
-            return list(stretches(self.identifier, heard, priors))
+        return self._one(self._timeline(languages, open_set), Recording(audio, rate), cores)
+
+    def timeline_all(
+        self,
+        utterances: Many,
+        *,
+        languages: Collection[str] = (),
+        open_set: bool = False,
+        cores: int = 1,
+    ) -> Iterator[list[Stretch] | AudioError]:
+        task = self._timeline(languages, open_set)
+        return self._many(lambda _: task, utterances, cores)
 
     def transcribe(
         self,
@@ -94,74 +133,97 @@ class Model:
         cores: int = 1,
     ) -> "Transcript":
         """Phones with their times. `language` is for the systems that are told the language."""
+        return self._one(self._transcription(system)(language), Recording(audio, rate), cores)
+
+    def transcribe_all(
+        self, utterances: Many, *, system: str = "", language: str = "", cores: int = 1
+    ) -> Iterator["Transcript | AudioError"]:
+        """An utterance's own language stands in for `language`."""
+        task_in = self._transcription(system)
+        return self._many(lambda u: task_in(language or u.language), utterances, cores, False)
+
+    def _identification(self, languages: Collection[str], open_set: bool) -> Task:
+        identifier = self.identifier
+        decide = functools.partial(identifier.decide, priors=identifier.priors(languages, open_set))
+        return Task(identifier, identifier.apply, decide, identifier.per_speaker)
+
+    def _timeline(self, languages: Collection[str], open_set: bool) -> Task:
+        windows, priors = self._windows, self.identifier.priors(languages, open_set)
+        return Task(windows, windows.apply, lambda found: list(stretches(windows, found, priors)))
+
+    @functools.cached_property
+    def _windows(self) -> Identifier:
+        return self.identifier.substitute(
+            Speech, lambda speech: replace(speech, segment_seconds=WINDOW_SECONDS)
+        )
+
+    def _transcription(self, system: str) -> Callable[[str], Task]:
+        from phoneloop.model.transcriber import Transcription
+
+        chosen, per_speaker = Transcription(self.pipeline, system), self.pipeline.per_speaker
+        return lambda language: Task(
+            self.pipeline, lambda b: chosen.segment_phones(b, language), chosen.join, per_speaker
+        )
+
+    def _one(self, task: Task, recording: Recording, threads: int) -> Any:
+        (result,) = self._together(task, [recording], threads)
+        if isinstance(result, AudioError):
+            raise result
+        return result
+
+    def _together(self, task: Task, recordings: Sequence[Recording], threads: int) -> list[Any]:
+        """One recording, or all of a speaker's."""
         with self._blas.limit(limits=1):
-            return self.transcriber.transcribe(self._speech(audio, rate), system, language, cores)
+            if task.per_speaker:
+                found = apply_to_speaker(task.stage, task.on_batch, recordings)
+            else:
+                found = [apply_to_utterance(task.stage, task.on_batch, recordings[0], threads)]
+            return [own if isinstance(own, AudioError) else task.join(own) for own in found]
 
-    def identify_all(
-        self,
-        utterances: Sequence[Utterance],
-        *,
-        languages: Collection[str] = (),
-        open_set: bool = False,
-        cores: int = 1,
-    ) -> Iterator[Identification | AudioError]:
-        """In the order of the utterances, which `phoneloop.find_audio` lists."""
-        priors = self.identifier.priors(languages, open_set)
-        if self.identifier.decoding.adaptation.per == "speaker":
-            return self._by_speaker(utterances, priors, cores)
-        one = functools.partial(self.identify, languages=languages, open_set=open_set)
-        return each(lambda u, threads: one(u.source, cores=threads), utterances, cores)
+    def _many(
+        self, task_of: Callable[[Utterance], Task], given: Many, cores: int, strict: bool = True
+    ) -> Iterator[Any]:
+        """A few utterances get threads, and many get processes. `strict` wants speakers named."""
+        utterances = _utterances(given)
+        groups: dict[Hashable, list[int]] = defaultdict(list)
+        for i, u in enumerate(utterances):
+            is_shared = task_of(u).per_speaker and (u.speaker or strict)
+            groups[speaker_of(u) if is_shared else i].append(i)
 
-    def _by_speaker(
-        self, utterances: Sequence[Utterance], priors: np.ndarray, cores: int
-    ) -> Iterator[Identification | AudioError]:
-        spoken = defaultdict(set)
-        for utterance in utterances:
-            spoken[utterance.named_speaker()].add(utterance.source)
+        def work(group: list[int], threads: int = 1) -> dict[int, Any]:
+            recordings = [Recording(utterances[i].source) for i in group]
+            results = self._together(task_of(utterances[group[0]]), recordings, threads)
+            return dict(zip(group, results, strict=True))
 
-        def identify(sources: list[Source], _: int) -> dict[Source, Identification | AudioError]:
-            with self._blas.limit(limits=1):
-                heard = self.identifier.hear_speaker([self._speech(source) for source in sources])
-                return {
-                    source: h if isinstance(h, AudioError) else self.identifier.decide(h, priors)
-                    for source, h in zip(sources, heard, strict=True)
-                }
-
-        groups = [sorted(sources, key=repr) for sources in spoken.values()]
-        results: dict[str, Any] = dict(zip(spoken, each(identify, groups, cores), strict=True))
-        return (results[utterance.speaker][utterance.source] for utterance in utterances)
-
-    @functools.cached_property
-    def identifier(self) -> Identifier:
-        if "languages" not in self.description:
-            raise PhoneloopError(
-                f"{self.folder} holds only phone recognizers, so it can transcribe but not "
-                "identify. `phoneloop train` makes a model that can."
-            )
-        return Identifier(self.folder, self.description)
-
-    @functools.cached_property
-    def transcriber(self) -> "Transcriber":
-        from phoneloop.model.transcriber import Transcriber
-
-        observer = self.identifier if "languages" in self.description else None
-        return Transcriber(self.folder, self.description, observer)
-
-    def _speech(self, given: Audio, rate: int | None = None) -> Speech:
-        return Speech(given, rate, self._weights, self.speech_detection)
+        if cores == 1 or len(groups) < 2 * cores:
+            return _in_order(work(group, cores) for group in groups.values())
+        return _in_order(in_processes(work, list(groups.values()), cores))
 
 
-def each(
-    function: Callable[[Any, int], Result], tasks: Sequence[Any], cores: int
-) -> Iterator[Result | AudioError]:
-    """`function(task, threads)` for each task: a few tasks get threads, and many get processes."""
+def _utterances(given: Many) -> list[Utterance]:
+    if isinstance(given, str | os.PathLike):
+        return find_audio([os.fspath(given)])
 
-    def attempt(task: Any, threads: int = 1) -> Result | AudioError:
-        try:
-            return function(task, threads)
-        except AudioError as error:
-            return error
+    def utterance(one: Utterance | Source | StrPath) -> Utterance:
+        if isinstance(one, Utterance):
+            return one
+        source = one if isinstance(one, Source) else Source(str(Path(one).absolute()))
+        return Utterance(source.path, source, origin=source.path)
 
-    if cores == 1 or len(tasks) < 2 * cores:
-        return (attempt(task, cores) for task in tasks)
-    return in_processes(attempt, tasks, cores)
+    return list(map(utterance, given))
+
+
+def _in_order(groups: Iterable[dict[int, Result]]) -> Iterator[Result]:
+    waiting: dict[int, Result] = {}
+    due = 0
+    for group in groups:
+        waiting |= group
+        while due in waiting:
+            yield waiting.pop(due)
+            due += 1
+
+
+@functools.lru_cache(maxsize=2)
+def _reopen(folder: Path, encoder: str, pipeline: str) -> Model:
+    """`pipeline` tells a model from the one that was in its folder before."""
+    return Model(folder, encoder)

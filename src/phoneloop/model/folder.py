@@ -1,66 +1,92 @@
-"""A model's folder: `model.json`, Kaldi's files for recognizers, and NumPy's for back ends."""
+"""A model's folder: its pipeline in `model.json`, and the files that the stages have learnt."""
 
+import os
 import shutil
-from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from phoneloop.acoustic.folder import SHIPPED, files_of, read_description, shipped
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import digest, file_digest, read_versioned, write_json
+from phoneloop.pipeline.graph import Learnt
+from phoneloop.pipeline.registry import KINDS, class_of, kind_of
+from phoneloop.pipeline.whole import Pipeline
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "model.json"
 
 
-def recognizer_folder(model: Path, name: str) -> Path:
-    return model / "recognizers" / name
+def write_model(folder: Path, pipeline: Pipeline) -> None:
+    files = {}
 
+    def copied(learnt: Learnt) -> Learnt:
+        names = tuple(Path(name).name for name in learnt.files)
+        copy = replace(learnt, location=learnt.place, files=names)
+        for name, path in zip(copy.paths, learnt.paths, strict=True):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            files[name] = file_digest(shutil.copyfile(path, folder / name))
+        return copy
 
-def classifier_file(model: Path, member: str) -> Path:
-    """`member` is RECOGNIZER/SYSTEM."""
-    return model / "classifiers" / f"{member}.npz"
-
-
-def write_model(
-    model: Path,
-    description: Mapping[str, Any],
-    recognizers: Mapping[str, Path],
-    classifiers: Mapping[str, Path],
-) -> None:
-    copies = {classifier_file(model, member): path for member, path in classifiers.items()}
-    for name, folder in recognizers.items():
-        copies |= {recognizer_folder(model, name) / path.name: path for path in files_of(folder)}
-    for copy, path in copies.items():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
-    files = {copy.relative_to(model).as_posix(): file_digest(copy) for copy in sorted(copies)}
-    content = {**description, "files": files}
-    write_json(model / DESCRIPTION, {"format": FORMAT, **content, "digest": digest(content)})
+    inside = pipeline.substitute(Learnt, copied)
+    content = {"stages": to_json(inside), "files": files}
+    write_json(folder / DESCRIPTION, {"format": FORMAT, **content, "digest": digest(content)})
 
 
 def read_model(given: Path) -> tuple[Path, dict[str, Any]]:
-    """The folder and its description, once every file is known to be whole.
-
-    The name of a shipped recognizer stands for a model that holds it alone.
-    """
-    model = given / "model" if (given / "model" / DESCRIPTION).exists() else given
-    if str(given) in shipped() and not (model / DESCRIPTION).exists():
-        about = {"parts": [given.name], "front_end": read_description(SHIPPED / given)["front_end"]}
-        return SHIPPED.parent, {"recognizers": {given.name: about}}
-    if not (model / DESCRIPTION).is_file():
+    """The folder and its description, once every file is known to be whole."""
+    folder = given / "model" if (given / "model" / DESCRIPTION).exists() else given
+    if not (folder / DESCRIPTION).is_file():
         raise PhoneloopError(
             f"{given} is not a model, or is damaged: it has no {DESCRIPTION}. "
             "Give the model/ folder of a finished run."
         )
-    description = read_versioned(model / DESCRIPTION, FORMAT)
+    description = read_versioned(folder / DESCRIPTION, FORMAT)
     content = {name: description[name] for name in description.keys() - {"format", "digest"}}
     if description.get("digest") != digest(content):
-        raise _damaged(model / DESCRIPTION)
+        raise _damaged(folder / DESCRIPTION)
     for name, expected in description["files"].items():
-        if not (model / name).is_file() or file_digest(model / name) != expected:
-            raise _damaged(model / name)
-    return model, description
+        if not (folder / name).is_file() or file_digest(folder / name) != expected:
+            raise _damaged(folder / name)
+    return folder.absolute(), description
+
+
+def to_json(graph: object) -> list[dict[str, Any]]:
+    """Each distinct stage once, after its inputs, which it names by their places in the list."""
+    places: dict[object, int] = {}
+    stages: list[dict[str, Any]] = []
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return list(map(plain, value))
+        if not is_dataclass(value):
+            return value
+        if value not in places:
+            own = {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+            places[value] = len(stages)
+            stages.append({"kind": kind_of(value), **own})
+        return {"stage": places[value]}
+
+    plain(graph)
+    return stages
+
+
+def from_json(stages: list[dict[str, Any]], folder: Path) -> Any:
+    """The last stage. Relative paths count from `folder`."""
+    built: list[Any] = []
+
+    def typed(value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(typed, value))
+        return built[value["stage"]] if isinstance(value, dict) else value
+
+    for stage in stages:
+        if stage["kind"] not in KINDS:
+            raise PhoneloopError(f"{folder} needs the stage {stage['kind']!r}. Upgrade phoneloop.")
+        own = {name: typed(value) for name, value in stage.items() if name != "kind"}
+        if stage["kind"] == "learnt":
+            own["location"] = os.fspath(folder / own["location"])
+        built.append(class_of(stage["kind"])(**own))
+    return built[-1]
 
 
 def _damaged(path: Path) -> PhoneloopError:

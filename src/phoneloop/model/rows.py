@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from phoneloop.corpus.utterance import Utterance
-from phoneloop.model.identifier import Identification
 from phoneloop.model.timeline import Stretch
+from phoneloop.pipeline.identify import Identification
 
 ANSWER = ("path", "language", "probability", "utterance")
 TIMELINE = (*ANSWER, "start", "end")

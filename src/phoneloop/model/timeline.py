@@ -1,12 +1,12 @@
 """Where the language changes in a long recording."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from phoneloop.model.identifier import Heard, Identifier, heard_at
+from phoneloop.pipeline.identify import Identifier, SegmentScore
 
 WINDOW_SECONDS = 4.0
 CHANGE = 0.02  # the prior probability that the language changes between two windows
@@ -20,11 +20,10 @@ class Stretch(NamedTuple):
 
 
 def stretches(
-    identifier: Identifier, heard: dict[str, list[Heard]], priors: np.ndarray
+    identifier: Identifier, windows: Sequence[SegmentScore], priors: np.ndarray
 ) -> Iterator[Stretch]:
     """Smooth the windows' probabilities along time, and join neighbours of the same language."""
-    windows = heard[identifier.members[0]]
-    decisions = [identifier.decide(heard_at(heard, w.start, w.end), priors) for w in windows]
+    decisions = [identifier.decide([window], priors) for window in windows]
     names = identifier.classes(priors)
     probabilities = np.array([[one.probabilities[name] for name in names] for one in decisions])
     smoothed = smooth(probabilities / priors[priors > 0], priors[priors > 0])

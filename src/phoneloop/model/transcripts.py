@@ -1,15 +1,18 @@
 """Transcripts as a table, CTM or Praat TextGrids. Times count from the start of the file."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from phoneloop.corpus import audio
 from phoneloop.corpus.utterance import Utterance, channel_name
 from phoneloop.files import atomic
-from phoneloop.model.transcriber import Phone, Transcript
+from phoneloop.model.transcriber import Transcript
 from phoneloop.phonetics.ipa import to_xsampa
+from phoneloop.pipeline.transcribe import Phone
 
 COLUMNS = ("path", "start", "end", "phone", "language", "utterance")
 
@@ -26,14 +29,30 @@ def table_rows(utterance: Utterance, transcript: Transcript) -> Iterator[list[st
         yield [utterance.given_path, *times, symbol, language, utterance.id, *posteriors]
 
 
-def ctm(utterance: Utterance, transcript: Transcript) -> str:
+def recording_names(utterances: Sequence[Utterance]) -> dict[str, str]:
+    """For each path its file's stem, with as much more of the path as keeps the files apart."""
+    by_stem = defaultdict(list)
+    for path in sorted({utterance.source.path for utterance in utterances}):
+        by_stem[_field(Path(path).stem)].append(path)
+    names: dict[str, str] = {}
+    for stem, paths in by_stem.items():
+        root = os.path.commonpath(paths)
+        inside = [_field(os.path.relpath(path, root)) for path in paths]
+        choices = [stem], [os.path.splitext(name)[0] for name in inside], inside  # noqa: PTH122
+        numbered = [f"{name}-{number}" for number, name in enumerate(inside, start=1)]
+        apart = next((own for own in choices if len({*own}) == len(paths)), numbered)
+        names |= dict(zip(paths, apart, strict=True))
+    return names
+
+
+def ctm(name: str, utterance: Utterance, transcript: Transcript) -> str:
     """Recording, channel, start, duration and PHONE@LANGUAGE, none with a space in it."""
-    name, channel = Path(utterance.source.path).stem, channel_name(utterance.source.channel or 0)
+    channel = channel_name(utterance.source.channel or 0)
     lines = (
         [name, channel, f"{start:.2f}", f"{end - start:.2f}", f"{symbol}@{language}"]
         for start, end, symbol, language in _in_file(utterance, transcript)
     )
-    return "".join(" ".join(re.sub(r"\s", "_", field) for field in line) + "\n" for line in lines)
+    return "".join(" ".join(map(_field, line)) + "\n" for line in lines)
 
 
 def write_textgrid(path: Path, utterance: Utterance, transcript: Transcript) -> None:
@@ -48,6 +67,10 @@ def write_textgrid(path: Path, utterance: Utterance, transcript: Transcript) -> 
         grid.addTier(IntervalTier(tier, intervals, 0, end))
     with atomic(path) as partial:
         grid.save(str(partial), "long_textgrid", includeBlankSpaces=True)
+
+
+def _field(text: str) -> str:
+    return re.sub(r"\s", "_", text)
 
 
 def _in_file(utterance: Utterance, transcript: Transcript) -> list[Phone]:

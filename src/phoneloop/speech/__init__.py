@@ -14,7 +14,6 @@ from phoneloop.speech.find import (
 )
 from phoneloop.speech.network import RATE
 from phoneloop.speech.neural import Activity, speech_activity
-from phoneloop.speech.recording import Recording
 from phoneloop.speech.segments import FRAMES_A_SECOND, Segment, gather
 
 __all__ = [
@@ -22,7 +21,6 @@ __all__ = [
     "RATE",
     "Activity",
     "Detection",
-    "Recording",
     "Segment",
     "detection_rate",
     "find_speech",

@@ -67,10 +67,10 @@ class Multilingual:
 
     def search(
         self,
-        system: str,
         features: np.ndarray,
         scores: np.ndarray,
         posteriors: Mapping[str, float],
+        system: str,
         language: str = "",
     ) -> Search:
         """The last pass. `scores` are `model`'s. Only the supervised systems see `language`."""

@@ -10,7 +10,7 @@ from phoneloop.files import atomic, write_bytes, write_text
 from phoneloop.kaldi import programs
 
 Pronunciations = tuple[tuple[str, ...], ...]
-LEXICON = "L.fst"
+LEXICON, FLAT = "L.fst", "flat.mdl"
 STATES = 3
 SILENCE_PROBABILITY = 0.5  # before, between and after words
 

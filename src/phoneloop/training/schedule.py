@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-SAT_ROUNDS = 8
-
 
 class Round(NamedTuple):
     """One step of EM: align and accumulate in parallel parts, then update the model."""
@@ -14,17 +12,15 @@ class Round(NamedTuple):
     fmllr: bool = False  # estimate the speakers' transforms again first
 
 
-def schedule(rounds: int, gaussians: int, sat: bool) -> list[Round]:
+def monophone(rounds: int, gaussians: int) -> list[Round]:
     """From a flat start. The mixtures grow over the first three quarters of the rounds."""
     steps = [Round("equal")]
     for i in range(1, rounds):
         realign = i <= rounds // 4 or i % 3 == 0
         size = round(gaussians ** min(1, i / (0.75 * rounds)))
         steps.append(Round("viterbi" if realign else "kept", size))
-    if sat:
-        steps += [
-            Round("viterbi" if i % 4 == 0 else "kept", model="sat", fmllr=i % 2 == 0)
-            for i in range(SAT_ROUNDS)
-        ]
-        steps.append(Round("kept", model="alignment"))
     return steps
+
+
+SAT = [Round("kept" if i % 4 else "viterbi", model="sat", fmllr=i % 2 == 0) for i in range(8)]
+ALIGNMENT = [Round("kept", model="alignment")]

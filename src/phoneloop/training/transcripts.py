@@ -1,20 +1,28 @@
 """Transcripts as phones: for training, and as the references of phone accuracy."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from phoneloop.phonetics.pronounce import Word, pronounce
 
-ESPEAK: dict[str, Any] = {"lexicon": None, "voices": {}, "shared_phones": False}
+
+@dataclass(frozen=True)
+class Spelling:
+    """Where pronunciations come from. By default, from eSpeak NG."""
+
+    lexicon: str | None = None
+    voices: dict[str, str] = field(default_factory=dict, hash=False)
+    shared_phones: bool = False
 
 
-def words_of(rows: Sequence[Mapping[str, Any]], spelling: Mapping[str, Any]) -> list[list[Word]]:
+def words_of(rows: Sequence[Mapping[str, Any]], spelling: Spelling) -> list[list[Word]]:
     """Each row's words from its `text`, or its given `phones`, each as a word of its own."""
     written = [(row["language"], row["text"]) for row in rows if row["text"] and not row["phones"]]
-    lexicon = spelling["lexicon"] and Path(spelling["lexicon"])
+    lexicon = Path(spelling.lexicon) if spelling.lexicon else None
     found = pronounce(
-        written, lexicon=lexicon, voices=spelling["voices"], shared_phones=spelling["shared_phones"]
+        written, lexicon=lexicon, voices=spelling.voices, shared_phones=spelling.shared_phones
     )
     pronounced = dict(zip(written, found.words, strict=True))
     return [

@@ -1,0 +1,45 @@
+"""Each stage's name in configurations and in stored models. Its module loads when it is wanted."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Under `systems`, beside A1 to B3.
+EMBEDDERS = {
+    "pooled": "phoneloop.pipeline.encoder:Pooled",
+    "detector": "phoneloop.pipeline.encoder:Detector",
+}
+# Under `recognizers`, beside Kaldi's.
+FRAME_SCORERS: dict[str, str] = {
+    # none yet
+}
+PARTS = {
+    "speech": "phoneloop.pipeline.speech:Speech",
+    "waveform": "phoneloop.pipeline.speech:Waveform",
+    "mfcc": "phoneloop.pipeline.mfcc:Mfcc",
+    "encoder": "phoneloop.pipeline.encoder:Encoder",
+    "taps": "phoneloop.encoders.taps:Taps",
+    "encoder frames": "phoneloop.pipeline.projection:Projected",
+    "gmm": "phoneloop.pipeline.gmm:GmmScorer",
+    "adapted": "phoneloop.pipeline.gmm:Adapted",
+    "adaptation": "phoneloop.systems.definitions:Adaptation",
+    "decode": "phoneloop.pipeline.decode:Decode",
+    "decoder": "phoneloop.decoding.settings:Decoder",
+    "lattices": "phoneloop.decoding.settings:Lattices",
+    "n-grams": "phoneloop.pipeline.ngram_vector:NgramVector",
+    "classifier": "phoneloop.pipeline.identify:Classifier",
+    "identifier": "phoneloop.pipeline.identify:Identifier",
+    "transcriber": "phoneloop.pipeline.transcribe:Transcriber",
+    "non-native": "phoneloop.pipeline.transcribe:NonNativeTranscriber",
+    "learnt": "phoneloop.pipeline.graph:Learnt",
+    "pipeline": "phoneloop.pipeline.whole:Pipeline",
+}
+KINDS = EMBEDDERS | FRAME_SCORERS | PARTS
+
+
+def class_of(kind: str) -> Any:
+    return resolve_name(KINDS[kind])
+
+
+def kind_of(value: object) -> str:
+    name = f"{type(value).__module__}:{type(value).__name__}"
+    return next(kind for kind, registered in KINDS.items() if registered == name)

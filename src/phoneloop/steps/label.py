@@ -1,0 +1,41 @@
+"""`identify` on a shard of an archive."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from phoneloop.corpus.utterance import Utterance
+from phoneloop.errors import AudioError
+from phoneloop.files import write_json
+from phoneloop.model import rows
+from phoneloop.model.api import Model
+from phoneloop.pipeline.identify import Identifier
+from phoneloop.pipeline.speech import Speech
+from phoneloop.pipeline.stored import read_shard
+from phoneloop.steps.speech import fault_of, index_of
+from phoneloop.steps.step import Job, Step
+
+
+@dataclass(frozen=True)
+class Label(Step):
+    identifier: Identifier  # of the model, for the key
+    model: str = field(compare=False)
+    open_set: bool
+    energy: bool  # find speech by the energy rule, whatever the model does
+
+    rule = "label"
+
+    def run(self, job: Job) -> None:
+        model = Model(self.model)
+        if self.energy:
+            by_energy = model.pipeline.substitute(Speech, lambda s: replace(s, detection="energy"))
+            model.pipeline = by_energy
+        index: dict[str, dict[str, Any]] = {}
+        for group in read_shard(job.shard):
+            utterances = [Utterance(one.key, one.checked_source(), speaker="all") for one in group]
+            results = model.identify_all(utterances, open_set=self.open_set)
+            for member, utterance, result in zip(group, utterances, results, strict=True):
+                if isinstance(result, AudioError):
+                    index[member.key] = fault_of(member, result)
+                else:
+                    index[member.key] = {"row": next(rows.identification(utterance, result))}
+        write_json(index_of(self, job.shard), index, indent=None)

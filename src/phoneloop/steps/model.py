@@ -1,0 +1,32 @@
+"""Saving the fitted pipeline as model/."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from phoneloop.model.folder import DESCRIPTION, write_model
+from phoneloop.pipeline.encoder import Encoder
+from phoneloop.pipeline.whole import Pipeline
+from phoneloop.steps.publishing import publish
+from phoneloop.steps.step import Job, Step
+
+
+@dataclass(frozen=True)
+class SaveModel(Step):
+    pipeline: Pipeline
+    encoders: tuple[str, ...]  # where their weights are, which no stage's key holds
+
+    rule = "model"
+
+    @classmethod
+    def of(cls, pipeline: Pipeline) -> "SaveModel":
+        return cls(pipeline, tuple(encoder.source for encoder in pipeline.find(Encoder)))
+
+    @property
+    def outputs(self) -> list[str]:
+        """Those that can be asked for by name."""
+        models = (f"model/{one.place}/final.mdl" for one in self.pipeline.recognizers)
+        return [f"model/{DESCRIPTION}", *models]
+
+    def run(self, job: Job) -> None:
+        with publish(Path.cwd(), self.rule, self.key) as stage:
+            write_model(stage / "model", self.pipeline)
