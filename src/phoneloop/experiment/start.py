@@ -38,16 +38,20 @@ NOTED = 5  # of the check's warnings, beside the results
 @contextmanager
 def lock(out: Path) -> Iterator[None]:
     """Hold the folder until the block or this process ends, however it ends."""
-    (out / "work").mkdir(parents=True, exist_ok=True)
+    path = out / "work" / "run.lock"
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with warnings.catch_warnings(action="ignore"):  # that the file system has no flock
-            held = FileLock(out / "work" / "phoneloop.lock").acquire(timeout=3)
+            held = FileLock(path).acquire(timeout=1)
     except Timeout:
         raise PhoneloopError(
             f"{out} is in use by another run. Wait for it to end, or choose another folder."
         ) from None
     with held:
-        yield
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)  # with no flock, a copy of it would pass for a lock
 
 
 def start(config: Config, out: Path, cores: int, dry_run: bool = False, deep: bool = False) -> Plan:
