@@ -23,9 +23,9 @@ from phoneloop.speech.segments import (
 
 FRAMES_A_SCORE = HOP * FRAMES_A_SECOND // RATE
 ACTIVE = -0.5  # the log odds above which a frame may be speech
-SURE = 1.0  # the log odds above which it is evidence for its phrase
+SURE = 0.5  # the log odds above which it is evidence for its phrase
 PHRASE_PAUSE = 0.5  # seconds: shorter pauses do not end a phrase
-LEAST_EVIDENCE = 0.25  # of a phrase: log odds above SURE, times seconds
+LEAST_EVIDENCE = 0.55  # of a phrase: log odds above SURE, times seconds
 CONTEXT = 4  # frames to each side that second derivatives reach
 STRAY = 100  # frames of speech that do not earn a long silence a segment
 
