@@ -5,6 +5,7 @@ min_version("9.10")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/cluster.smk"
 include: "workflow/rules/pipeline.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/backend.smk"
@@ -14,6 +15,7 @@ include: "workflow/rules/results.smk"
 
 onsuccess:
     note_finished(plan)
+    submissions.ids.clear()
 
 
 rule all:

@@ -1,5 +1,4 @@
 # What every run needs. Snakemake looks for this profile beside the Snakefile.
-cores: all
 nolock: true # phoneloop holds a lock of its own, which dies with its process
 rerun-incomplete: true
 scheduler: greedy

@@ -1,23 +1,14 @@
-"""Needs the cluster that .ci/slurm starts."""
+"""What a run submits, and that its scores are those of a local run."""
 
 import os
-import subprocess
 
-import pytest
-from commands import run_config
+import yaml
+from cluster.slurm import ON_SLURM, jobs, needs_slurm
+from commands import ROOT, run_config
 
 from phoneloop.corpus.synthetic import synthesize
 
-pytestmark = pytest.mark.skipif("PHONELOOP_TEST_SLURM" not in os.environ, reason="needs .ci/slurm")
-
-# This cluster has no accounting database, and the test should not wait long.
-ON_SLURM = (
-    "--profile slurm -- --slurm-status-command squeue --slurm-init-seconds-before-status-checks 1"
-)
-
-
-def submitted():
-    return len(subprocess.check_output(["squeue", "--noheader", "--states=all"]).splitlines())
+pytestmark = needs_slurm
 
 
 def test_slurm_gives_the_scores_of_a_local_run(corpus, tmp_path):
@@ -25,15 +16,31 @@ def test_slurm_gives_the_scores_of_a_local_run(corpus, tmp_path):
     new = {"data": str(others), "gaussians": 2, "rounds": 4, "sat": False}
     settings = {"train": str(corpus), "new_recognizers": {"new": new}, "recognizers": ["new", "en"]}
     run_config(tmp_path / "local", **settings, systems=["A1", "A3"])
-    before = submitted()
-    run_config(tmp_path / "slurm", *ON_SLURM.split(), **settings, systems=["A1", "A3"])
-    assert 6 <= submitted() - before <= 14  # all the rounds of training are one job
+    run_config(tmp_path / "slurm", *ON_SLURM, **settings, systems=["A1", "A3"])
+    # mono and accuracy; the shard's features, and its passes by each recognizer; the back ends;
+    # the fusion and the report
+    assert len(jobs(tmp_path / "slurm/out")) == 2 + 3 + 4 + 2
     local, slurm = (tmp_path / name / "out/results/scores/folds" for name in ("local", "slurm"))
     for name in ("default.tsv", "new/A3.tsv"):
         assert (slurm / name).read_text() == (local / name).read_text()
 
 
-def test_a_shards_steps_are_one_job(corpus, tmp_path):
-    before = submitted()
-    run_config(tmp_path, *ON_SLURM.split(), train=str(corpus), recognizers=["en"], systems=["B2"])
-    assert submitted() - before == 4  # the shard, the back end, the fusion and the report
+def test_a_shard_is_one_job_of_one_core_in_the_partition_asked_for(corpus, tmp_path):
+    settings = {"train": str(corpus), "recognizers": ["en"], "systems": ["A1", "B1"]}
+    site = os.environ | {"SBATCH_PARTITION": "lab", "SBATCH_ACCOUNT": "speech"}
+    run_config(tmp_path, *ON_SLURM, "--cores", "8", **settings, env=site)
+    found = [(job["partition"], job["cores"]) for job in jobs(tmp_path / "out")]
+    assert found == [("lab", "1")] * 5  # the shard, two back ends, the fusion and the report
+
+
+def test_the_papers_recognizer_takes_three_jobs_however_many_its_shards(tmp_path):
+    speech = synthesize(tmp_path / "speech", [("en", "en")], speakers=5, utterances=4, seed=3)
+    small = {"data": str(speech), "gaussians": 2, "rounds": 4, "parts": 3}
+    paper = yaml.safe_load((ROOT / "conf/lre07.yaml").read_text())
+    paper["new_recognizers"]["switchboard"] |= small
+    settings = {name: paper[name] for name in ("new_recognizers", "speech_detection")}
+    run_config(tmp_path, "--cores", "1", *ON_SLURM, **settings, shard_hours=0.005)
+    assert len(list((tmp_path / "out/work/shards").iterdir())) >= 5
+    mono, sat, accuracy, _report = jobs(tmp_path / "out")
+    assert "mono" in mono["rules"] and "sat" in sat["rules"] and "accuracy" in accuracy["rules"]
+    assert [job["cores"] for job in (mono, sat, accuracy)] == ["3", "3", "1"]

@@ -52,6 +52,7 @@ rule diversity:
     conda:
         KALDI
     resources:
+        share=share,
         mem_mb=sized(1000),
         runtime=sized(2, 0.5),
     shell:

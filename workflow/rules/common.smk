@@ -49,7 +49,7 @@ def load_plan() -> Plan:
         workflow.overwrite_configfiles,
         workflow.config_settings.config,
         workflow.resource_settings.cores,
-        workflow.dryrun,
+        workflow.output_settings.dryrun,
     )
 
 
@@ -98,11 +98,3 @@ def encoder_minutes(wildcards, attempt):
     encoders = step(wildcards).find(Encoder)
     needed = max((encoder.weights.cpu_seconds(3600) / 60 for encoder in encoders), default=0)
     return sized(5, 8 + needed)(wildcards, attempt)
-
-
-def shard_group(name):
-    """On a cluster a shard's stages are one job, unless a training has to come between them."""
-    if not plan.report.fitted.trainings or name in ("decode", "diversity"):
-        return "shard"
-    is_projected = any(training.projection for training in plan.report.fitted.trainings)
-    return name if is_projected else "audio"

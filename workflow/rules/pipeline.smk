@@ -16,6 +16,7 @@ rule speech:
     conda:
         KALDI
     resources:
+        share=share,
         mem_mb=sized(1000),
         runtime=sized(3, 1),
     shell:
@@ -37,6 +38,7 @@ rule features:
     conda:
         KALDI
     resources:
+        share=share,
         mem_mb=sized(1000),
         runtime=sized(3, 2),
     shell:
@@ -52,6 +54,7 @@ use rule features as encode with:
     group:
         shard_group("encode")
     resources:
+        share=share,
         mem_mb=encoder_memory,
         runtime=encoder_minutes,
 
@@ -65,6 +68,7 @@ use rule features as decode with:
     group:
         shard_group("decode")
     resources:
+        share=share,
         mem_mb=sized(1000, 100),
         runtime=sized(2, 2),
 
@@ -78,6 +82,7 @@ use rule features as embed with:
     group:
         shard_group("embed")
     resources:
+        share=share,
         mem_mb=sized(1000, 100),
         runtime=sized(3, 5),
 

@@ -29,9 +29,12 @@ rule lang:
         multiext("work/cache/training/{step}/", "words.json", "missing.json"),
     log:
         "logs/lang/{step}.log",
+    group:
+        "mono"
     conda:
         KALDI
     resources:
+        share=share,
         mem_mb=sized(1000, 5),
         runtime=sized(5, 0.1),
     shell:
@@ -49,9 +52,11 @@ rule mono:
         multiext("work/cache/training/{step}/", "final.mdl", "recognizer.json", "mono.json"),
     log:
         "logs/mono/{step}.log",
+    group:
+        "mono"
     conda:
         KALDI
-    threads: lambda wildcards: min(step(wildcards).part_count, 16)
+    threads: lambda wildcards: training_threads(step(wildcards))
     resources:
         mem_mb=sized(2000, 100),
         runtime=sized(15, 10),
@@ -71,6 +76,8 @@ use rule mono as sat with:
         multiext("work/cache/training/{step}/", "sat.mdl", "sat.alimdl", "sat.json"),
     log:
         "logs/sat/{step}.log",
+    group:
+        "sat"
 
 
 rule accuracy:
@@ -83,6 +90,8 @@ rule accuracy:
         "work/cache/accuracy/{step}/accuracy.json",
     log:
         "logs/accuracy/{step}.log",
+    group:
+        "accuracy"
     conda:
         KALDI
     resources:

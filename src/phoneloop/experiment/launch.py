@@ -9,27 +9,35 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from phoneloop.errors import PhoneloopError
+from phoneloop.experiment.failure import Event, explain_failure
 from phoneloop.experiment.project import PROJECT
-from phoneloop.steps.job import CAUSE
 
 PIPE = "PHONELOOP_EVENTS"  # names the descriptor for the plugin
 PR_SET_PDEATHSIG = 1
-Event = dict[str, Any]
 
 
 def snakemake(
-    out: Path, plan: Path, options: Sequence[str], log: Path, prints: bool = False
-) -> Iterator[Event]:
+    out: Path,
+    plan: Path,
+    options: Sequence[str],
+    log: Path,
+    prints: bool = False,
+    submits: bool = False,
+) -> Generator[Event, None, None]:
     """Its events, as they come. It ends when this process does, even by `kill -9`.
 
-    With `prints`, its standard output is ours.
+    With `prints`, its standard output is ours. If it `submits` jobs, it is interrupted and not
+    killed, so that it cancels them; and it gets no signal from the terminal, as a second one would
+    cut that short.
     """
     command: list[Any] = [sys.executable, "-P", "-m", "snakemake", "--nocolor"]
     command += ["--snakefile", PROJECT / "Snakefile", "--config", f"plan={plan}"]
@@ -42,7 +50,8 @@ def snakemake(
         PIPE: str(writing),
     }
     log.parent.mkdir(exist_ok=True)
-    failures = []
+    failures = {}
+    stop = signal.SIGINT if submits else signal.SIGKILL
     with log.open("wb") as file, os.fdopen(reading, encoding="utf-8") as events:
         process = subprocess.Popen(
             [*command, *options],
@@ -52,16 +61,27 @@ def snakemake(
             stdout=None if prints else file,
             stderr=file,
             pass_fds=[writing],
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            start_new_session=submits,
+            preexec_fn=lambda: _end_with_parent(stop),
         )
         os.close(writing)
-        with process:
-            for event in map(json.loads, events):
-                if event["event"] == "job_error":
-                    failures.append(event)
-                yield event
+        try:
+            with _exit_on_signals():
+                for event in map(json.loads, events):
+                    if event["event"] == "job_error":
+                        failures[tuple(event["log"][:1])] = event  # its last attempt
+                    yield event
+        except BaseException:
+            events.close()
+            with suppress(OSError):  # it may have ended, or the terminal may have gone
+                (os.killpg if submits else os.kill)(process.pid, stop)
+                if submits:
+                    print("Cancelling the run's jobs.", file=sys.stderr)
+            raise
+        finally:
+            process.wait()
     if process.returncode:
-        raise PhoneloopError(_failure(out, failures, log))
+        raise PhoneloopError(explain_failure(out, list(failures.values()), log))
 
 
 def show_progress(events: Iterable[Event]) -> None:
@@ -82,28 +102,23 @@ def show_progress(events: Iterable[Event]) -> None:
                         print(f"{done} of {total} jobs done", file=sys.stderr)
 
 
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+@contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    """So that `kill` and a closed terminal unwind the stack, as Ctrl-C does."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
-def _failure(out: Path, failures: Sequence[Event], log: Path) -> str:
-    """The jobs of a group fail together, so the one that gives a cause comes first."""
-    logs = [(event["rule_name"], out / event["log"][0]) for event in failures if event["log"]]
-    said = [(rule, path, _text(path)) for rule, path in logs]
-    for rule, path, text in sorted(said, key=lambda job: CAUSE not in job[2]):
-        if text and not text.rpartition("\n")[2].startswith("Done: "):
-            cause = text.partition(CAUSE)[2] or _last_lines(text)
-            return f"A {rule} job failed: {cause}\nIts log is {path}"
-    if failures:
-        rule, message = failures[0]["rule_name"], failures[0]["rule_msg"]
-        cause = message or "It was killed, as for want of memory, or its disk is full."
-        return f"A {rule} job ended with no message. {cause}\nSnakemake's log is {log}"
-    return f"Snakemake failed:\n{_last_lines(_text(log))}\nIts log is {log}"
-
-
-def _text(path: Path) -> str:
-    return path.read_text(errors="replace").strip() if path.is_file() else ""
-
-
-def _last_lines(text: str) -> str:
-    return "\n".join(text.splitlines()[-8:])
+def _end_with_parent(stop: signal.Signals) -> None:
+    if stop == signal.SIGINT:
+        signal.signal(stop, signal.SIG_DFL)  # a script's background commands ignore it
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, stop)

@@ -4,6 +4,7 @@ import os
 import pickle
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from phoneloop.errors import PhoneloopError
@@ -36,7 +37,10 @@ def run(
         plan = start(config, out, at_once, deep=after_damage)
         on_planned()
         try:
-            launch.show_progress(launch.snakemake(out, Path(PLAN), options, out / LOG))
+            submits = _submits(profile, extra)
+            events = launch.snakemake(out, Path(PLAN), options, out / LOG, submits=submits)
+            with closing(events):
+                launch.show_progress(events)
             break
         except PhoneloopError as error:
             if after_damage or DAMAGED not in str(error):
@@ -64,8 +68,16 @@ def _options(cores: int, profile: str | None, extra: Sequence[str]) -> tuple[lis
     """For Snakemake, and the number of jobs that can run at once."""
     if {"conda", "--use-conda", "--sdm=conda"} & {*extra}:
         os.environ[BY_CONDA] = "1"
-    if profile is None:
+    if not _submits(profile, extra):
         return ["--cores", str(cores), *extra], cores
-    folders = Path(profile).absolute(), PROJECT / "workflow/profiles" / profile
-    profile = str(next(filter(Path.is_dir, folders), profile))
-    return ["--profile", profile, "--local-cores", str(cores), *extra], MOST_SHARDS_AT_ONCE
+    options = ["--local-cores", str(cores), *extra]
+    if profile:
+        folders = Path(profile).absolute(), PROJECT / "workflow/profiles" / profile
+        options = ["--profile", str(next(filter(Path.is_dir, folders), profile)), *options]
+    return options, MOST_SHARDS_AT_ONCE
+
+
+def _submits(profile: str | None, extra: Sequence[str]) -> bool:
+    """Whether jobs may go to a cluster."""
+    named = {option.partition("=")[0] for option in extra}
+    return bool(profile or named & {"--executor", "-e", "--profile"})

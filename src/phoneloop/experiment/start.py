@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import shutil
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment import history
+from phoneloop.experiment.cluster import PATIENCE, QUEUED, cancel_queued
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.config_file import read_config
 from phoneloop.experiment.data import load_data
@@ -32,17 +34,35 @@ from phoneloop.steps.step import Listing
 PLAN = "work/plan.pickle"
 STEP = "work/steps/{step}.pickle"  # a job's settings
 HEADERS = "work/headers.json"
+JOBS_LOCK = "work/jobs.lock"  # Snakemake holds it, as it outlives a killed command to cancel jobs
 NOTED = 5  # of the check's warnings, beside the results
 
 
 @contextmanager
 def lock(out: Path) -> Iterator[None]:
     """Hold the folder until the block or this process ends, however it ends."""
-    path = out / "work" / "run.lock"
+    with _held(out, "work/run.lock", 1):
+        if (out / QUEUED).exists():
+            print("Waiting for the last run's jobs to be cancelled.", file=sys.stderr)
+        with _held(out, JOBS_LOCK, 2 * PATIENCE):
+            cancel_queued(out)
+        yield
+
+
+def hold_for_jobs(out: Path) -> None:
+    """Keep the next run waiting until this process ends."""
+    held = ExitStack()
+    held.enter_context(_held(out, JOBS_LOCK, 1))
+    atexit.register(held.close)
+
+
+@contextmanager
+def _held(out: Path, name: str, seconds: float) -> Iterator[None]:
+    path = out / name
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with warnings.catch_warnings(action="ignore"):  # that the file system has no flock
-            held = FileLock(path).acquire(timeout=1)
+            held = FileLock(path).acquire(timeout=seconds)
     except Timeout:
         raise PhoneloopError(
             f"{out} is in use by another run. Wait for it to end, or choose another folder."

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from logging import LogRecord
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -21,4 +22,5 @@ class LogHandler(LogHandlerBase):
     def emit(self, record: LogRecord) -> None:
         if hasattr(record, "event"):
             event = {name: getattr(record, name, None) for name in FIELDS}
-            print(json.dumps(event, default=str), file=self.pipe, flush=True)
+            with suppress(BrokenPipeError):  # the command has ended, and jobs are being cancelled
+                print(json.dumps(event, default=str), file=self.pipe, flush=True)
