@@ -8,12 +8,24 @@ from typing import TYPE_CHECKING
 from phoneloop.errors import AudioError, NoSpeechError, PhoneloopError
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import pandas as pd
+
     from phoneloop.corpus.utterance import Utterance
     from phoneloop.experiment.decoded import Run
     from phoneloop.files import StrPath
     from phoneloop.model.api import Model
 
-__all__ = ["AudioError", "NoSpeechError", "PhoneloopError", "find_audio", "load", "open_run"]
+__all__ = [
+    "AudioError",
+    "NoSpeechError",
+    "PhoneloopError",
+    "compare",
+    "find_audio",
+    "load",
+    "open_run",
+]
 
 
 def load(model: "StrPath", encoder: "StrPath | None" = None) -> "Model":
@@ -35,3 +47,12 @@ def open_run(folder: "StrPath") -> "Run":
     from phoneloop.experiment.decoded import Run
 
     return Run(folder)
+
+
+def compare(*runs: "StrPath", systems: "str | Sequence[str]" = ()) -> "pd.DataFrame":
+    """The runs' metrics, the settings that differ, and paired differences in EER."""
+    import pandas as pd
+
+    from phoneloop.metrics.comparison import compare
+
+    return pd.DataFrame(compare(runs, [systems] if isinstance(systems, str) else systems).rows)

@@ -16,6 +16,7 @@ COMMANDS = (
     "init",
     "check",
     "score",
+    "compare",
     "export",
     "fetch",
     "prune",
