@@ -10,7 +10,7 @@ include: "workflow/rules/pipeline.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/backend.smk"
 include: "workflow/rules/non_native.smk"
-include: "workflow/rules/results.smk"
+include: "workflow/rules/sweep.smk" if plan.runs else "workflow/rules/results.smk"
 
 
 onsuccess:

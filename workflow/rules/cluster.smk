@@ -8,16 +8,18 @@ from snakemake.utils import available_cpu_count
 
 from phoneloop.experiment.cluster import Submissions
 from phoneloop.experiment.start import hold_for_jobs
+from phoneloop.steps.accuracy import Accuracy
+from phoneloop.steps.recognizer import FitRecognizer
 
 # A local run has all cores by default. A cluster's jobs are not bound by this machine's.
 if workflow.resource_settings.cores is None and workflow.resource_settings.nodes is None:
     workflow.resource_settings.cores = available_cpu_count()
     workflow.register_resource("_cores", available_cpu_count())
 
-trainings = plan.report.fitted.trainings
+trainings = list(plan.find(FitRecognizer))
 is_projected = any(training.projection for training in trainings)
 training_of = {shard: one for one in trainings for copy in one.copies for shard in copy.shards}
-held_out = {shard for one in plan.report.fitted.accuracies for shard in one.features.shards}
+held_out = {shard for one in plan.find(Accuracy) for shard in one.features.shards}
 
 
 def shard_group(name):

@@ -50,6 +50,9 @@ def run_and_tell(config: "Config", out: Path, *arguments: Any, **named: Any) -> 
         return
     from phoneloop.experiment import outcome
 
+    if config.runs:
+        click.echo(outcome.sweep_summary(out))
+        return
     if left_out := outcome.left_out(out):
         click.echo(left_out, err=True)
     click.echo(outcome.summary(out))

@@ -171,6 +171,8 @@ class Config(Section):
     """Also recognize the tests' phones, with the language recognizer as the observer."""
     label: Labelling | None = None
     """Only label an archive with a trained model."""
+    sweep: dict[str, Any] = {}
+    """Lists of values, such as backend.power: [0.5, 1]. Each combination of them is a run."""
     cache: Location | None = None
     """A folder of features, counts and recognizers that experiments share."""
     shard_hours: float = Field(4.0, gt=0, le=24)
@@ -181,6 +183,18 @@ class Config(Section):
     """Stop unless the data has this digest, as the record of an earlier run gives it."""
     allow_commands: bool = False
     """Run the commands in a wav.scp that phoneloop does not understand."""
+
+    _runs: dict[str, "Config"] = {}
+
+    @property
+    def runs(self) -> dict[str, "Config"]:
+        """A sweep's, by name. Its own settings are those of the first."""
+        return self._runs
+
+    def sweeping(self, sweep: dict[str, Any], runs: dict[str, "Config"]) -> "Config":
+        config = self.model_copy(update={"sweep": sweep})
+        config._runs = runs
+        return config
 
     @property
     def definitions(self) -> dict[str, System]:

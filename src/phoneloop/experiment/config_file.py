@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
+from phoneloop.experiment.sweep import combinations, swept
 
 Place = tuple[str | int, ...]
 LARGEST = 1 << 20  # bytes, and values
@@ -36,6 +37,8 @@ def read_config(path: Path, overrides: Mapping[str, Any] = {}) -> Config:
 def validate(
     fields: dict[str, Any], folder: Path, name: str, lines: Mapping[Place, int] = {}
 ) -> Config:
+    if fields.get("sweep"):
+        return _validate_sweep(fields, folder, name, lines)
     try:
         return Config.model_validate(fields, context=folder)
     except ValidationError as error:
@@ -47,6 +50,25 @@ def validate(
             )
             messages.append(f"{name}{f', line {line}' * bool(line)}: {_explain(fault)}")
         raise PhoneloopError("\n".join(messages)) from error
+
+
+def _validate_sweep(
+    fields: dict[str, Any], folder: Path, name: str, lines: Mapping[Place, int]
+) -> Config:
+    where = f"{name}, line {lines['sweep',]}" if ("sweep",) in lines else name
+    try:
+        settings = combinations(fields)
+    except ValueError as error:
+        raise PhoneloopError(f"{where}: {error}.") from None
+    lines = dict(lines)
+    for keys, place, _ in swept(fields["sweep"]):
+        line = lines.get(("sweep", *keys), 0)
+        lines = {old: lines[old] for old in lines if old[: len(place)] != place}
+        lines = {place[:n]: line for n in range(1, len(place) + 1)} | lines
+    runs = {run: validate(own, folder, name, lines) for run, own in settings.items()}
+    if not all(run.train for run in runs.values()):
+        raise PhoneloopError(f"{where}: a sweep compares language recognizers, so it needs train.")
+    return next(iter(runs.values())).sweeping(fields["sweep"], runs)
 
 
 def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:

@@ -1,5 +1,6 @@
 """What a run has planned and finished: to explain a rerun, to read results, and to prune."""
 
+import os
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from phoneloop.files import digest, read_json, write_json
 from phoneloop.model.folder import to_json
-from phoneloop.pipeline.graph import EARLIER, Learnt, Node
+from phoneloop.pipeline.graph import CACHE, EARLIER, Learnt, Node
 from phoneloop.pipeline.ngram_vector import NgramVector
 from phoneloop.pipeline.stage import FrontEnd, Stage
 from phoneloop.pipeline.stored import Stored
@@ -47,8 +48,8 @@ def note_planned(plan: "Plan", cache: Cache) -> None:
         write_json(cache.shared / "runs" / f"{digest(planned['run'])}.json", planned)
 
 
-def note_finished(plan: "Plan") -> None:
-    """In the working folder."""
+def note_finished(plan: "Plan", folder: Path = Path()) -> None:
+    """In the working folder, or one under it."""
     backends = plan.report.fitted.fuse.backends if plan.report.fitted.fuse else ()
     finished = {
         "format": FORMAT,
@@ -61,7 +62,12 @@ def note_finished(plan: "Plan") -> None:
             if isinstance(step.embedder, NgramVector)
         },
     }
-    write_json(FINISHED, finished, indent=None)
+    write_json(folder / FINISHED, finished, indent=None)
+    for inner, run in plan.runs.items():
+        for shared in (CACHE, "work/lists"):  # so that each of a sweep's runs opens as any other
+            with suppress(FileExistsError):
+                (inner / shared).symlink_to(os.path.relpath(shared, (inner / shared).parent))
+        note_finished(run, inner)
 
 
 def causes_of(node: Node) -> dict[str, str]:

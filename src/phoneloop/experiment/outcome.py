@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from phoneloop.experiment.plan_sweep import RUNS
 from phoneloop.files import read_json
 from phoneloop.metrics import results
+from phoneloop.metrics.rows import read_rows, readable
+from phoneloop.steps.compare import TABLE
 from phoneloop.steps.publishing import written_by
 from phoneloop.steps.survey import indented
 from phoneloop.tables import read_table
@@ -26,6 +29,12 @@ def summary(out: Path) -> str:
         if place in written
     ]
     return "\n\n".join(filter(None, [*parts, "\n".join(lines)]))
+
+
+def sweep_summary(out: Path) -> str:
+    rows = read_rows(out / TABLE)
+    places = f"Table: {out / TABLE}\nModels, reports and what was left out: {out / RUNS}"
+    return f"{readable(rows, ('test', 'run'))}\n\n{places}"
 
 
 def left_out(out: Path) -> str:

@@ -3,9 +3,10 @@
 import functools
 import platform
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, TypeVar
 
 from phoneloop.corpus import audio
@@ -25,6 +26,7 @@ from phoneloop.pipeline.gmm import GmmScorer
 from phoneloop.pipeline.graph import Node
 from phoneloop.pipeline.transcribe import Transcriber
 from phoneloop.pipeline.whole import Pipeline
+from phoneloop.steps.compare import CompareRuns
 from phoneloop.steps.label import Label
 from phoneloop.steps.model import SaveModel
 from phoneloop.steps.report import LABELS, Fitted, Report
@@ -45,6 +47,7 @@ class Plan:
     model: SaveModel | None
     shard_hours: dict[str, float]
     repairs: Sequence[str] = ()  # files that were damaged
+    runs: dict[Path, "Plan"] = field(default_factory=dict)  # of a sweep, by their folders
 
     @functools.cached_property
     def nodes(self) -> dict[str, Node]:
@@ -52,15 +55,17 @@ class Plan:
         return {node.id: node for node in self.find(Node) if node.rule}
 
     @property
-    def published(self) -> list[Report | SaveModel]:
-        return [self.model, self.report] if self.model else [self.report]
+    def published(self) -> list[tuple[Path, Report | SaveModel | CompareRuns]]:
+        """The steps whose files users see, the last one last, each with its folder."""
+        return [(Path(), step) for step in (self.model, self.report) if step]
 
     @property
     def targets(self) -> list[str]:
-        return [*(path for step in self.published for path in step.outputs), *self.repairs]
+        shown = (str(folder / path) for folder, step in self.published for path in step.outputs)
+        return [*shown, *self.repairs]
 
     def find(self, kind: type[Kind]) -> Iterator[Kind]:
-        return (node for own in self.published for node in own.find(kind))
+        return (node for _, own in self.published for node in own.find(kind))
 
 
 def make_plan(config: Config, data: Data, shards: Shards) -> Plan:

@@ -8,7 +8,7 @@ from phoneloop.experiment.plan import Plan
 from phoneloop.pipeline.graph import EARLIER
 
 RULES = """speech encode projection features survey lang mono sat accuracy decode embed diversity
-backend fuse correspondence transcribe phones label model report""".split()  # noqa: SIM905
+backend fuse correspondence transcribe phones label model report compare""".split()  # noqa: SIM905
 SHARDED = ("speech", "encode", "features", "decode", "embed", "diversity", "transcribe", "label")
 STEP_OF = dict.fromkeys(("lang", "mono", "sat"), "training")
 

@@ -45,7 +45,8 @@ def run(
         except PhoneloopError as error:
             if after_damage or DAMAGED not in str(error):
                 raise
-    return is_current(out, plan.report.rule, plan.report.key)
+    _, last = plan.published[-1]
+    return is_current(out, last.rule, last.key)
 
 
 def preview(

@@ -6,8 +6,8 @@ decoded before stays valid whatever comes or goes.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from phoneloop.experiment.data import Item
@@ -62,6 +62,14 @@ class Shards:
         chosen += self._pack(wanted)
         self.used |= {name: self._known[name] for name in chosen}
         return tuple(sorted(chosen))
+
+    @contextmanager
+    def for_one_plan(self) -> Iterator[None]:
+        """Inside, `used` holds only this plan's shards. It prefers those of earlier plans."""
+        earlier, self.used = self.used, {}
+        self._own = {*self._own, *earlier}
+        yield
+        self.used |= earlier
 
     def members(self, shard: str) -> list[list[Member]]:
         """Those of its utterances that this run has."""

@@ -20,9 +20,10 @@ from phoneloop.experiment import history
 from phoneloop.experiment.cluster import PATIENCE, QUEUED, cancel_queued
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.config_file import read_config
-from phoneloop.experiment.data import load_data
+from phoneloop.experiment.data import Data, load_data
 from phoneloop.experiment.inspection import Inspector
 from phoneloop.experiment.plan import Plan, make_plan
+from phoneloop.experiment.plan_sweep import plan_sweep
 from phoneloop.experiment.shards import Shards
 from phoneloop.files import write_bytes
 from phoneloop.pipeline.graph import CACHE, Node
@@ -77,25 +78,27 @@ def _held(out: Path, name: str, seconds: float) -> Iterator[None]:
 def start(config: Config, out: Path, cores: int, dry_run: bool = False, deep: bool = False) -> Plan:
     """Unless this is a dry run, the caller holds the folder's lock. `deep` reads all the cache."""
     _refuse_other_kind(config, out)
-    inspector = Inspector(out / HEADERS, estimate=dry_run)
-    data = load_data(config, inspector)
-    inspector.refuse_errors()
-    data.notes += inspector.warnings[:NOTED]
+    data = {name: _load(own, out, dry_run) for name, own in (config.runs or {"": config}).items()}
     cache = Cache(out, Path(config.cache) if config.cache else None)
     if (out / CACHE).is_symlink():  # all of a shared cache, in a run of format 1
         (out / CACHE).unlink()
     damaged = set() if dry_run else set(cache.drop_damaged(deep))
-    items, own = chain(*data.sets().values()), history.last_shards(out)
-    shards = Shards(cache, items, config.shard_hours, cores, own)
-    plan = make_plan(config, data, shards)
-    publishing.refuse_foreign(out, plan.targets)
+    items = (item for own in data.values() for item in chain(*own.sets().values()))
+    shards = Shards(cache, items, config.shard_hours, cores, history.last_shards(out))
+    plan = (
+        plan_sweep(config.runs, data, shards)
+        if config.runs
+        else make_plan(config, data[""], shards)
+    )
+    for folder, step in plan.published:
+        publishing.refuse_foreign(out / folder, step.outputs)
     plan.repairs = sorted(damaged & _stores(plan))
     if not dry_run:
-        inspector.save()
         shards.save()
         history.note_planned(plan, cache)
-        for stage in (out / "work").glob(".partial-*/"):  # of a run that was killed
-            shutil.rmtree(stage, ignore_errors=True)
+        for folder in (Path(), *plan.runs):
+            for stage in (out / folder).glob("work/.partial-*/"):  # of a run that was killed
+                shutil.rmtree(stage, ignore_errors=True)
     for node in plan.nodes.values():
         cache.link_folder(node.path(""))
     _write_inputs(plan, shards, cache, dry_run)
@@ -123,9 +126,22 @@ def start_here(
         raise SystemExit(f"Error: {error}") from None
 
 
+def _load(config: Config, out: Path, dry_run: bool) -> Data:
+    inspector = Inspector(out / HEADERS, estimate=dry_run)
+    data = load_data(config, inspector)
+    inspector.refuse_errors()
+    data.notes += inspector.warnings[:NOTED]
+    if not dry_run:
+        inspector.save()
+    return data
+
+
 def _refuse_other_kind(config: Config, out: Path) -> None:
     """A run replaces the folder's results, which must not be those of another job."""
     written = {*publishing.written_by(out, "report"), *publishing.written_by(out, "model")}
+    if written if config.runs else publishing.written_by(out, "compare"):
+        what = "a single run, and this is a sweep" if config.runs else "a sweep"
+        raise PhoneloopError(f"{out} holds {what}. Choose another folder.")
     kinds = {
         "results/labels.tsv": ("an archive's labels", config.label),
         "results/metrics.tsv": ("a trained model and its scores", config.train),
@@ -160,12 +176,14 @@ def _write_inputs(plan: Plan, shards: Shards, cache: Cache, dry_run: bool) -> No
         if not dry_run or not (cache.run / name).exists():
             write_bytes(cache.run / name, content)
     # The published files have no key in their names, so it takes a changed input to renew them.
-    for step in plan.published:
+    for folder, step in plan.published:
         name = STEP.format(step=step.id)
-        if publishing.is_current(cache.run, step.rule, step.key):
-            os.utime(cache.run / name, (1, 1))
+        own = cache.run / folder / name
+        if publishing.is_current(cache.run / folder, step.rule, step.key):
+            write_bytes(own, files[name])
+            os.utime(own, (1, 1))
         else:
-            write_bytes(cache.run / name, files[name] + os.urandom(8))
+            write_bytes(own, files[name] + os.urandom(8))
 
 
 def _json(value: object) -> bytes:

@@ -17,7 +17,7 @@ SWEEP = "results/sweep.json"  # lists the folders of a sweep's runs
 DEFAULT = "default"
 NO_EFFECT = ("title", "notes", "cache", "shard_hours", "data_digest", "allow_commands", "sweep")
 RENAMED = {"test": "test_data"}  # `test` is a column of the results too
-MEASURES = ("trials", "eer", "cavg", "accuracy", "cllr")
+MEASURES = ("trials", "eer", "cavg", "accuracy", "cllr", "unscored")
 
 
 class Comparison(NamedTuple):

@@ -45,7 +45,7 @@ def readable(rows: Sequence[Row], labels: Sequence[str]) -> str:
     if any(int(row["unscored"]) for row in rows):
         columns["unscored"] = [str(row["unscored"]) for row in rows]
     for name, title in TITLES.items():
-        if name in rows[0] and (name != "eer_hull" or "eer" not in rows[0]):
+        if any(name in row for row in rows) and (name != "eer_hull" or "eer" not in rows[0]):
             columns[title] = [_short(row, name) for row in rows]
     lines = [list(columns), *zip(*columns.values(), strict=True)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -21,13 +21,14 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("step", type=Path)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--folder", type=Path, default=Path())
     parser.add_argument("--input", nargs="*", default=[])
     parser.add_argument("--output", nargs="+")
     given = parser.parse_args()
     with lean_imports():
         node, shared = pickle.loads(given.step.read_bytes())
     started, cache = time.monotonic(), Cache(Path(), shared)
-    job = Job(given.output, given.threads)
+    job = Job(given.output, given.threads, given.folder)
     cached = [path for path in given.output if path.startswith(CACHE)]
     with cache.making(cached):
         if not cached or not all(map(cache.has, cached)):

@@ -1,7 +1,6 @@
 """Saving the fitted pipeline as model/."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from phoneloop.model.folder import DESCRIPTION, write_model
 from phoneloop.pipeline.encoder import Encoder
@@ -28,5 +27,5 @@ class SaveModel(Step):
         return [f"model/{DESCRIPTION}", *models]
 
     def run(self, job: Job) -> None:
-        with publish(Path.cwd(), self.rule, self.key) as stage:
+        with publish(job.folder.absolute(), self.rule, self.key) as stage:
             write_model(stage / "model", self.pipeline)

@@ -81,7 +81,7 @@ class Report(Step):
         record = {"format": FORMAT, **self.record.read(), "seeds": SEEDS}
         record["notes"] += self._notes()
         record["data_digest"] = read_json(self.survey.found)["data_digest"]
-        with publish(Path.cwd(), self.rule, self.key) as stage:
+        with publish(job.folder.absolute(), self.rule, self.key) as stage:
             results = stage / "results"
             for name, (header, rows) in self._tables():
                 if rows:

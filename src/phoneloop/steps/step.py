@@ -15,6 +15,7 @@ class Job(NamedTuple):
 
     outputs: Sequence[str]
     threads: int = 1
+    folder: Path = Path()  # for the files that users see
 
     @property
     def shard(self) -> str:
