@@ -35,7 +35,13 @@ def plan_non_native(
         languages, joined.parts, options.nearest_by, table, table and file_digest(table)
     )
     transcriber = NonNativeTranscriber(
-        joined.front_end, languages, joined.parts, observer, correspond.pairs, options.prior_frames
+        joined.front_end,
+        languages,
+        joined.parts,
+        observer,
+        correspond.pairs,
+        options.prior_frames,
+        planner.config.decoder,
     )
     spoken = Listing({item.key: item.utterance.language for item in items})
     transcribe = Transcribe(transcriber, correspond, spoken, planner.cover(items, transcriber))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from phoneloop.acoustic.correspondence import Pair
 from phoneloop.acoustic.recognizer import Recognizer
+from phoneloop.decoding.settings import Decoder
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.identify import Identifier
 from phoneloop.pipeline.stage import Batch, FrameScorer, FrontEnd, Segment, Stage
@@ -47,12 +48,14 @@ class NonNativeTranscriber(Stage[Searches]):
     observer: Identifier
     correspondence: Learnt
     prior_frames: float
+    decoder: Decoder = Decoder()
 
     @functools.cached_property
     def models(self) -> Multilingual:
         parts = [Recognizer.load(Path(one.location)) for one in self.recognizers]
         pairs = [Pair(*pair) for pair in self.correspondence.read_json()]
-        return Multilingual(dict(zip(self.languages, parts, strict=True)), pairs, self.prior_frames)
+        by_language = dict(zip(self.languages, parts, strict=True))
+        return Multilingual(by_language, pairs, self.prior_frames, self.decoder)
 
     def apply(self, batch: Batch) -> Iterator[Searches]:
         for features, observed in zip(batch[self.front_end], batch[self.observer], strict=True):

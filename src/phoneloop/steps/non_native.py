@@ -129,7 +129,7 @@ class ScorePhones(Step):
         for row in tested:
             row["heard"] = [heard(row, *chosen) for chosen in penalties.items()]
             row["posteriors"] = own["posteriors"].tolist() if (own := records[row["key"]]) else []
-        notes = [] if dev else ["There is no dev split, so every insertion penalty is 0."]
+        notes = [] if dev else ["There is no dev split, so no insertion penalty is tuned."]
         if unscored := sum(not row["reference"] for row in tested):
             notes.append(
                 f"{unscored} utterances have no transcript, or a word with no pronunciation, and "

@@ -20,7 +20,6 @@ from phoneloop.decoding.trellis import all_paths
 from phoneloop.decoding.viterbi import best_path
 from phoneloop.systems.definitions import SUPERVISED
 
-DECODER = Decoder()
 LEAST_SHARE = 1e-3  # of a frame, for MLLR to look at a pdf
 
 
@@ -36,10 +35,11 @@ class Search(NamedTuple):
     loop: PhoneLoop
     phones: list[tuple[str, str]]  # of the loop
     scores: np.ndarray  # [frame, pdf]
+    decoder: Decoder = Decoder()
 
     def decode(self, penalties: Iterable[float]) -> Iterator[Hypothesis]:
-        """The best path for each insertion penalty."""
-        trellis = all_paths(self.loop, self.scores, DECODER)
+        """The best path for each insertion penalty, which adds to the decoder's."""
+        trellis = all_paths(self.loop, self.scores, self.decoder)
         is_speech = np.array([symbol.lower() != SILENCE for symbol, _ in self.phones])
         for penalty in penalties:
             path = best_path(
@@ -57,6 +57,7 @@ class Multilingual:
     parts: Mapping[str, Recognizer]
     correspondence: Sequence[Pair]
     prior_frames: float
+    decoder: Decoder = Decoder()
 
     def __post_init__(self) -> None:
         self.joined = Recognizer.join(self.parts)
@@ -78,16 +79,17 @@ class Multilingual:
         target = language if system in SUPERVISED else likeliest
         if system == "MonoPR":
             own = scores[:, self._first_pdf[target] :][:, : len(self.parts[target].si.weights)]
-            return Search(self.parts[target].loop, self._phones([target]), own)
+            return Search(self.parts[target].loop, self._phones([target]), own, self.decoder)
         if "INTER" not in system:
-            search = Search(self.joined.loop, self._phones(self.parts), scores)
+            search = Search(self.joined.loop, self._phones(self.parts), scores, self.decoder)
             if system == "MultPR":
                 return search
             return search._replace(scores=self._mllr(features, _path_pdfs(search)))
         loop, targets, sources = self._copies(target)
         weights = [posteriors[source] for source in self.parts if source != target]
         mixed = Interpolation(targets, sources, np.repeat(weights, len(targets) // len(weights)))
-        search = Search(loop, self._phones([target] * len(weights)), mixed.log_likelihoods(scores))
+        phones = self._phones([target] * len(weights))
+        search = Search(loop, phones, mixed.log_likelihoods(scores), self.decoder)
         if "MLLR" not in system:
             return search
         pdfs, shares = mixed.divide(scores, _path_pdfs(search))
@@ -128,4 +130,4 @@ class Multilingual:
 
 
 def _path_pdfs(search: Search) -> np.ndarray:
-    return search.loop.pdfs[best_path(all_paths(search.loop, search.scores, DECODER))]
+    return search.loop.pdfs[best_path(all_paths(search.loop, search.scores, search.decoder))]
