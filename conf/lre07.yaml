@@ -8,6 +8,9 @@ new_recognizers:
     gaussians: 32
 train: [data/callfriend, data/ohsu, data/lre07-supplement]
 test: data/lre07 # the paper takes the 30 s trials
+languages: # the 14 targets; the corpora hold others too
+  [arabic, bengali, chinese, english, farsi, german, hindustani,
+   japanese, korean, russian, spanish, tamil, thai, vietnamese]
 systems: [A1, A2, A3, A4, A5, B1, B2, B3]
 default_systems: [B2+B3]
 fusion: equal

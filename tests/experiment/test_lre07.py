@@ -7,10 +7,13 @@ from commands import ROOT, manifest_rows, metric, rows, run_config, write_rows
 def test_the_papers_settings_run_with_dialects_and_durations(corpus, unseen, tmp_path):
     settings = yaml.safe_load((ROOT / "conf/lre07.yaml").read_text())
     settings["new_recognizers"]["switchboard"] |= {"gaussians": 2, "rounds": 6}
+    targets = settings.pop("languages")
+    assert len(set(targets)) == 14
+    settings["languages"] = [name for name in targets if name in ("german", "spanish")]
     training = manifest_rows(corpus)
 
     def relabelled(row):
-        merged = "germanic" if row["language"] in ("de", "en") else row["language"]
+        merged = "spanish" if row["language"] == "es" else "german"
         return row | {"language": merged, "dialect": row["language"], "nominal_duration": "30"}
 
     corpora = {
@@ -20,12 +23,13 @@ def test_the_papers_settings_run_with_dialects_and_durations(corpus, unseen, tmp
         "lre07-supplement": list(map(relabelled, training[2::3])),
         "lre07": list(map(relabelled, manifest_rows(unseen))),
     }
+    corpora["callfriend"][0]["language"] = corpora["lre07"][0]["language"] = "french"
     for name, records in corpora.items():
         (tmp_path / "data" / name).mkdir(parents=True)
         write_rows(tmp_path / "data" / name / "manifest.tsv", records)
     run_config(tmp_path, **settings | {"systems": ["B2+B3"]})
     results = tmp_path / "out/results"
-    assert list(rows(results / "scores/lre07/B2+B3.tsv")[0]) == ["utterance", "es", "germanic"]
+    assert list(rows(results / "scores/lre07/B2+B3.tsv")[0]) == ["utterance", "german", "spanish"]
     assert {row["duration"] for row in rows(results / "durations.tsv")} == {"30"}
     assert metric(tmp_path / "out", "cllr", "lre07") == metric(
         tmp_path / "out", "cllr", "lre07", "B2+B3"
