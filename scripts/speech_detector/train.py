@@ -5,22 +5,131 @@ python scripts/speech_detector/train.py CORPORA
 
 import argparse
 import pickle
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 import pools
 import torch
-from mixer import Mixer
 from torch import nn
 
 from phoneloop.speech import network
-from phoneloop.speech.network import BANDS, DILATIONS, STACK
+from phoneloop.speech.network import BANDS, DILATIONS, LEVEL_STEPS, STACK
 
 CHANNELS = 64
-STAGES = (12000, 6e-3), (2000, 1.2e-3), (7000, 2e-3), (5000, 1.2e-3)  # steps, highest rate
-SURE, LEAST_EVIDENCE = 1.0, 0.25  # of `scene_loss`; the package's were chosen after training
-SCENE_WEIGHT = 0.5
+BATCH, FRAMES = 32, 400  # mixtures of 8 s
+STEPS = 12000, 2000  # of the first stage and the second
+EDGE = STACK * LEVEL_STEPS
+SPEECH = {"sentences": 0.65, "words": 0.27, "espeak": 0.08}
+SOUNDS = {"recorded": 0.48, "synthetic": 0.44, "noise": 0.08}
+EMPHASIS = 2.5  # the weight of other sounds and lone syllables, which matter more than boundaries
 MEAN, DEVIATION = -8.0, 3.0  # of the input, roughly
+
+
+class Mixer:
+    """Speech and other sounds, added as power spectra, which is far faster than as samples."""
+
+    def __init__(self, clips, random, syllables):
+        self.clips, self.random, self.syllables = clips, random, syllables
+        places = np.linspace(0, 6, BANDS)
+        self.knots = (1 - np.abs(places - np.arange(7)[:, None])).clip(0)
+
+    def decibels(self, low, high):
+        return 10 ** (self.random.uniform(low, high) / 10)
+
+    def draw(self, shares):
+        kind = bisect(list(accumulate(shares.values()))[:-1], self.random.random())
+        clips = self.clips[list(shares)[kind]]
+        power, labels = clips[self.random.integers(len(clips))]
+        gains = 10 ** (self.random.normal(0, self.random.uniform(0, 0.8), 7) @ self.knots)
+        gains = gains.astype(np.float32)
+        coloured = power * gains
+        return coloured * (power[::4].sum() / (coloured[::4].sum() + 1e-12)), labels
+
+    def sound(self, shares, length):
+        power, _ = self.draw(shares)
+        return power.take(self.random.integers(len(power)) + np.arange(length), 0, mode="wrap")
+
+    def drawl(self, power, labels, most):
+        """Slower, above all where it is loud, as vowels are in careful speech."""
+        energy = power.sum(axis=1)
+        loudness = np.sqrt(energy / (energy.max() + 1e-12))
+        ends = np.cumsum(1 + (most ** self.random.random() - 1) * loudness)
+        places = np.interp(np.arange(1, ends[-1]), ends, np.arange(len(power)))
+        before, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
+        after = (before + 1).clip(0, len(power) - 1)
+        return (1 - share) * power[before] + share * power[after], labels[before]
+
+    def syllable(self, power, labels):
+        """What lies around one peak, from dip to dip, drawn out and set in silence."""
+        random = self.random
+        power, labels = np.pad(power, ((12, 12), (0, 0))), np.pad(labels, 12)
+        energy = power.sum(axis=1)
+        chances = np.cumsum(energy, dtype=float)
+        peak = np.clip(np.searchsorted(chances, random.random() * chances[-1]), 12, len(power) - 13)
+        start = peak - 10 + energy[peak - 10 : peak - 1].argmin()
+        end = peak + 5 + energy[peak + 4 : peak + 12].argmin()
+        power, labels = self.drawl(power[start:end], labels[start:end], 4)
+        places = np.arange(1, len(power) + 1, dtype=np.float32)
+        fades = np.minimum(places / 2, places[::-1] / random.uniform(1, 0.5 * len(power) + 1))
+        power = power * fades.clip(0, 1)[:, None] ** 3
+        silence = random.integers(50, size=2)
+        power /= energy[start:end].mean() + 1e-12
+        return np.pad(power, (silence, (0, 0))), np.pad(labels, silence)
+
+    def scene(self, length, speaks, short):
+        """One recording: speech over a background, or sounds alone."""
+        random = self.random
+        if short:
+            power, labels = self.syllable(*self.draw(SPEECH if speaks else SOUNDS))
+            power += self.sound({"noise": 1}, len(power)) * self.decibels(-65, -20)
+            return power[:length], labels[:length]
+        if not speaks:
+            power, labels = self.sound(SOUNDS, length), np.zeros(length, bool)
+            for _ in range(random.choice([0, 0, 1, 2])):
+                power += self.sound(SOUNDS, length) * self.decibels(-18, 0)
+        else:
+            power, labels = self.draw(SPEECH)
+            if self.syllables and random.random() < 0.25:
+                power, labels = self.drawl(power[:length], labels[:length], 3)
+            if random.random() < 0.4:
+                pause = random.integers(60)
+                power = np.concatenate([power, np.zeros((pause, BANDS), np.float32)])
+                labels = np.concatenate([labels, np.zeros(pause, bool)])
+            start = random.integers(max(1, len(power) - length))
+            power, labels = power[start : start + length], labels[start : start + length]
+            if random.random() < 0.35:
+                power += self.sound(SOUNDS, len(power)) * self.decibels(-25, -2)
+        if random.random() < 0.5:
+            power += self.sound({"noise": 1}, len(power)) * self.decibels(-45, 0)
+        if random.random() < 0.25:  # a telephone's band, or a narrower one
+            power[:, : random.integers(3, 8)] *= self.decibels(-45, -15)
+            power[:, random.integers(32, 39) :] *= self.decibels(-45, -15)
+        return power, labels
+
+    def mixture(self):
+        """Scenes of every length, end to end or with digital silence between them."""
+        random, length = self.random, FRAMES + 2 * EDGE
+        power, labels = np.zeros((length, BANDS), np.float32), np.zeros(length, np.float32)
+        weights, at = np.ones(length, np.float32), 0
+        while at < length - 10:
+            speaks = random.random() < 0.5
+            short = self.syllables and random.random() < (0.35 if speaks else 0.2)
+            most = random.integers(15, 60) if random.random() < 0.12 else random.integers(60, 400)
+            scene, spoken = self.scene(min(length if short else most, length - at), speaks, short)
+            power[at : at + len(scene)] = scene * self.decibels(-10, 10)
+            labels[at : at + len(scene)] = spoken
+            weights[at : at + len(scene)] = 1 if speaks and not short else EMPHASIS
+            at += len(scene) + random.integers(80) * (random.random() < 0.5)
+        if random.random() < 0.3:
+            power += self.sound({"noise": 1}, length) * self.decibels(-55, -15)
+        return network.normalize(power), labels[EDGE:-EDGE], weights[EDGE:-EDGE]
+
+    def batch(self):
+        """Inputs, labels and weights."""
+        columns = zip(*(self.mixture() for _ in range(BATCH)), strict=True)
+        return [torch.from_numpy(np.stack(column)) for column in columns]
 
 
 class Detector(nn.Module):
@@ -71,42 +180,26 @@ class Detector(nn.Module):
         }
 
 
-def scene_loss(log_odds, labels, scenes):
-    """Of the decision on each whole scene. The hardest sounds and speakers dominate it."""
-
-    def total(values):
-        return torch.zeros(len(scenes), scenes.max() + 1).scatter_add(1, scenes, values)[:, 1:]
-
-    evidence = total(nn.functional.softplus(log_odds - SURE)) * (network.HOP / network.RATE)
-    decisions = 2 * torch.log(evidence / LEAST_EVIDENCE + 1e-3)
-    judged, speaks = total(torch.ones_like(labels)) >= 8, (total(labels) > 0).float()
-    return nn.functional.binary_cross_entropy_with_logits(decisions[judged], speaks[judged])
-
-
-def train(clips, stage, start):
-    """Stages after 0 add lone syllables, then hard mixtures and `scene_loss`, then few words."""
-    steps, rate = STAGES[stage]
+def train(clips, steps, start=None):
+    """From scratch, or further from the arrays `start`, and then with lone syllables too."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    mixer, detector = Mixer(clips, np.random.default_rng(steps), stage), Detector()
+    mixer, detector = Mixer(clips, np.random.default_rng(steps), bool(start)), Detector()
     if start:
         detector.load(start)
     detector.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(detector.parameters(), weight_decay=0.1, fused=True)
+    rate = 1.2e-3 if start else 6e-3
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.1)
     losses = []
     for step in range(1, steps + 1):
-        inputs, labels, weights, scenes = map(torch.from_numpy, mixer.batch())
+        inputs, labels, weights = mixer.batch()
         with torch.autocast("cpu", torch.bfloat16):
             log_odds = detector(inputs)
         loss = nn.functional.binary_cross_entropy_with_logits(log_odds.float(), labels, weights)
-        if mixer.hard:
-            loss = loss + SCENE_WEIGHT * scene_loss(log_odds.float(), labels, scenes)
         optimizer.zero_grad()
         loss.backward()
-        if mixer.hard:
-            nn.utils.clip_grad_norm_(detector.parameters(), 1)
         optimizer.step()
         schedule.step()
         losses.append(loss.item())
@@ -118,8 +211,7 @@ def train(clips, stage, start):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--start", type=Path, help="weights that stand for the stages before")
-    parser.add_argument("--stage", type=int, default=0, help="the first stage to run")
+    parser.add_argument("--start", type=Path, help="weights that stand for the first stage")
     parser.add_argument("--cache", type=Path, help="a file that keeps the pools for another run")
     parser.add_argument("--out", type=Path, default=network.WEIGHTS)
     arguments = parser.parse_args()
@@ -129,10 +221,8 @@ def main():
         clips = pools.build(arguments.corpora)
         if arguments.cache:
             arguments.cache.write_bytes(pickle.dumps(clips))
-    arrays = dict(np.load(arguments.start)) if arguments.start else None
-    for stage in range(arguments.stage, len(STAGES)):
-        arrays = train(clips, stage, arrays).arrays()
-    np.savez(arguments.out, **arrays)
+    first = dict(np.load(arguments.start)) if arguments.start else train(clips, STEPS[0]).arrays()
+    np.savez(arguments.out, **train(clips, STEPS[1], first).arrays())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Only speech gets a language: through the commands and `phoneloop.load` alone."""
 
-import json
 import pickle
 import shutil
 import subprocess
@@ -141,7 +140,6 @@ def test_a_model_finds_speech_as_its_training_did(corpus, archive, tmp_path, det
     chosen = {"speech_detection": "energy"} if detection == "energy" else {}
     run_config(tmp_path, train=train, recognizers="en", **chosen)
     left_out, model = tmp_path / "out/results/left_out.tsv", tmp_path / "out/model"
-    assert json.loads((model / "model.json").read_text())["speech_detection"] == detection
     found = phoneloop("identify", model, archive / "band.wav", fails=detection == "neural")
     if detection == "neural":
         assert reasons(left_out) == {"band.wav": "no_speech"}

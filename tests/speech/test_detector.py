@@ -23,8 +23,8 @@ def clips(corpus):
     return [audio.read(utterance.source, RATE) for utterance in read_corpus(corpus)[::3]]
 
 
-def frames_of(*parts, detection="neural"):
-    found = find_speech([np.concatenate(parts).astype("f")], RATE, detection)
+def frames_of(*parts, detection="neural", **options):
+    found = find_speech([np.concatenate(parts).astype("f")], RATE, detection, **options)
     return {frame for segment in found for frame in segment.frames.tolist()}
 
 
@@ -107,7 +107,7 @@ def test_a_breath_before_speech_is_kept_as_the_energy_rule_keeps_it(clips, breat
         before[int(at * RATE) :][:800] = np.random.default_rng(0).normal(0, speech.std() / 3, 800)
     frame = int(100 * breaths[-1]) + 5
     assert frame in frames_of(before, speech, detection="energy")
-    assert (frame in frames_of(before, speech)) == kept
+    assert (frame in frames_of(before, speech, keep_bursts=True)) == kept
     assert speech_activity([before, speech]).stretches[0, 0] > 2.8
 
 

@@ -21,6 +21,7 @@ class Speech(Node):
     rate: int = RATE
     segment_seconds: float = 30.0
     remove_silence: bool = True
+    keep_bursts: bool = False  # breaths beside speech, for a model that learnt from the energy rule
 
     rule, runners = "speech", ("phoneloop.steps.speech",)
 
@@ -29,7 +30,7 @@ class Speech(Node):
     ) -> list[Segment]:
         """`blocks` are at `rate`. An utterance that is `transcribed` is sure to hold speech."""
         settings = self.detection, self.segment_seconds, self.remove_silence
-        if found := find_speech(blocks, self.rate, *settings, whole_if_none=transcribed):
+        if found := find_speech(blocks, self.rate, *settings, transcribed, self.keep_bursts):
             return found
         raise no_speech(name)
 

@@ -19,13 +19,11 @@ class Meter:
     """The energy rule's frame energies of a stream that passes through, with no need of Numba."""
 
     def __init__(self) -> None:
-        self.samples = 0
         self._moments = [np.empty((2, 0), np.float32)]  # each piece's sum and sum of squares
 
     def measured(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         rest, ones = np.empty(0, np.float32), np.ones(PIECE, np.float32)
         for block in blocks:
-            self.samples += len(block)
             samples = np.concatenate([rest, block]) if len(rest) else block
             whole = len(samples) // PIECE * PIECE
             pieces, rest = samples[:whole].reshape(-1, PIECE), samples[whole:]

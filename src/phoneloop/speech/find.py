@@ -25,6 +25,7 @@ def find_speech(
     segment_seconds: float = 30.0,
     remove_silence: bool = True,
     whole_if_none: bool = False,
+    keep_bursts: bool = False,
 ) -> list[Segment]:
     """The segments of an utterance, in order: none if it holds no speech.
 
@@ -35,7 +36,9 @@ def find_speech(
         return list(energy.segments(blocks, rate, segment_seconds, remove_silence))
     if rate != RATE:
         raise ValueError(f"the speech detector takes {RATE} Hz, not {rate} Hz")
-    return neural.speech_activity(blocks).segments(segment_seconds, remove_silence, whole_if_none)
+    return neural.speech_activity(blocks, keep_bursts).segments(
+        segment_seconds, remove_silence, whole_if_none
+    )
 
 
 def perturbed_segment(

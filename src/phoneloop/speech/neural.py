@@ -23,9 +23,9 @@ from phoneloop.speech.segments import (
 
 FRAMES_A_SCORE = HOP * FRAMES_A_SECOND // RATE
 ACTIVE = -0.5  # the log odds above which a frame may be speech
-SURE = 0.5  # the log odds above which it is evidence for its phrase
+SURE = 1.0  # the log odds above which it is evidence for its phrase
 PHRASE_PAUSE = 0.5  # seconds: shorter pauses do not end a phrase
-LEAST_EVIDENCE = 0.55  # of a phrase: log odds above SURE, times seconds
+LEAST_EVIDENCE = 0.25  # of a phrase: log odds above SURE, times seconds
 CONTEXT = 4  # frames to each side that second derivatives reach
 STRAY = 100  # frames of speech that do not earn a long silence a segment
 
@@ -85,13 +85,21 @@ class Activity(NamedTuple):
         yield frames
 
 
-def speech_activity(blocks: Iterable[np.ndarray]) -> Activity:
+def speech_activity(blocks: Iterable[np.ndarray], keep_bursts: bool = False) -> Activity:
     """One pass over a stream of samples at 8 kHz."""
-    meter = Meter()
-    log_odds = np.concatenate([np.empty(0, np.float32), *network.scores(meter.measured(blocks))])
-    stretches = stretches_of(log_odds)
-    bursts = bursts_near(np.maximum(_frames(stretches), 0), meter.energies())
-    return Activity(stretches, log_odds, meter.samples, bursts)
+    meter, lengths = Meter(), []
+
+    def counted() -> Iterator[np.ndarray]:
+        for block in meter.measured(blocks) if keep_bursts else blocks:
+            lengths.append(len(block))
+            yield block
+
+    log_odds = np.concatenate([np.empty(0, np.float32), *network.scores(counted())])
+    found = Activity(stretches_of(log_odds), log_odds, sum(lengths))
+    if not keep_bursts:
+        return found
+    spoken = np.maximum(_frames(found.stretches), 0)
+    return found._replace(bursts=bursts_near(spoken, meter.energies()))
 
 
 def _frames(stretches: np.ndarray) -> np.ndarray:
