@@ -2,7 +2,9 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 from typing import cast
 
@@ -20,7 +22,7 @@ from phoneloop.steps.step import Job, Listing, Step
 from phoneloop.training import schedule
 from phoneloop.training.coverage import unknown_words
 from phoneloop.training.lang import FLAT, write_lang
-from phoneloop.training.parts import Part, write_part
+from phoneloop.training.parts import Part, Speaker, write_part
 from phoneloop.training.rounds import Trainer
 from phoneloop.training.transcripts import Spelling, words_of
 
@@ -112,18 +114,14 @@ class FitRecognizer(Step):
         """Each perturbed copy of a speaker counts as another speaker."""
         words = read_json(self.path("words.json"))
 
-        def speaker(stored: Stored, keys: list[str]) -> list[tuple[np.ndarray, list[int]]]:
-            usable = (key for key in keys if stored.count(key) and words[key])
-            return [(np.concatenate(stored.values(key)), words[key]) for key in usable]
+        def spoken(part: list[list[str]]) -> Iterator[tuple[str, Speaker]]:
+            for (copy, stored), (number, keys) in product(enumerate(self.copies), enumerate(part)):
+                usable = (key for key in keys if stored.count(key) and words[key])
+                utterances = [(np.concatenate(stored.values(key)), words[key]) for key in usable]
+                yield f"{copy:02}-{number:07}", utterances
 
-        return [
-            write_part(
-                scratch / str(number),
-                self.folder,
-                (speaker(stored, keys) for stored in self.copies for keys in speakers),
-            )
-            for number, speakers in enumerate(self.parts.read())
-        ]
+        parts = enumerate(self.parts.read())
+        return [write_part(scratch / str(i), self.folder, spoken(part)) for i, part in parts]
 
     def _mono(self, trainer: Trainer) -> None:
         rounds = schedule.monophone(self.rounds, self.gaussians)

@@ -32,14 +32,15 @@ class Part:
         return f"ark,s,cs:{self.folder}/adapted" if self.transforms else self.raw_features
 
 
-def write_part(folder: Path, lang: Path, speakers: Iterable[Speaker]) -> Part:
+def write_part(folder: Path, lang: Path, speakers: Iterable[tuple[str, Speaker]]) -> Part:
+    """The speakers' names must be sorted. They seed Kaldi's first alignment."""
     folder.mkdir()
     text: list[list[object]] = []
     spk2utt: list[list[str]] = []
     with (folder / "feats").open("wb") as archive:
-        for number, spoken in enumerate(filter(None, speakers)):
-            names = [f"{number:07}-{i:07}" for i in range(len(spoken))]
-            spk2utt.append([f"{number:07}", *names])
+        for speaker, spoken in (entry for entry in speakers if entry[1]):
+            names = [f"{speaker}-{i:07}" for i in range(len(spoken))]
+            spk2utt.append([speaker, *names])
             for name, (features, words) in zip(names, spoken, strict=True):
                 archive.write(archives.pack([(name, features)]))
                 text.append([name, *words])
