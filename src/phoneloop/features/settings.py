@@ -6,7 +6,10 @@ from typing import Annotated, Literal
 from annotated_types import Interval, MultipleOf
 
 DIMENSION = 39
-PERTURBATIONS = ("noise", "channel", "reverb", "slow", "fast", "crop")
+PERTURBATIONS = (
+    *("noise", "channel", "reverb", "slow", "fast", "crop"),
+    *("telephone", "codec", "room", "babble", "hum", "clip", "anywhere"),
+)
 PIECES = "pieces"  # in an augmentation: each segment becomes several of a few seconds
 
 
