@@ -41,6 +41,7 @@ def test_the_tutorial(clone):
 
 
 def test_the_python_page(clone):
+    subprocess.run(["bash", "-ec", "".join(blocks("docs/python.md", "sh"))], cwd=clone, check=True)
     program = "".join(blocks("docs/python.md", "python"))
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=clone, text=True)
     assert printed.startswith("de ")

@@ -1,94 +1,129 @@
-"""Whisper's own language detectors beside `train`, on the same trials and one core.
+"""`train` and `world` beside faster-whisper, as whole processes on one core in one run.
 
-Whisper is limited to the same languages, and uses none of our training data. It was trained on
-680,000 hours. Our accuracy is by cross-validation, and our time is `identify` as a whole process.
+It needs `pip install faster-whisper` and the extra `encoder`, to convert the models. faster-whisper
+is slow, so it gets a fixed sample of the clips, and we are scored on that sample too. The first
+argument is a folder that keeps the converted models and our runs; any others name the cases.
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from common import CORPORA, PHONELOOP, describe_machine, process, row, scratch
+import pandas as pd
+from common import CORPORA, PHONELOOP, Cost, best, describe_machine, process, row
 
-from phoneloop.backend import fusion
-from phoneloop.corpus import audio
+import phoneloop
 from phoneloop.corpus.read import read_corpus
-from phoneloop.metrics.rows import read_rows
-from phoneloop.metrics.scores import Scores, write_scores
+from phoneloop.corpus.utterance import Utterance, by_language
+from phoneloop.files import read_json
 
-TESTS = {"folds": CORPORA / "commonvoice-14", "fleurs-14": CORPORA / "fleurs-14"}
-OURS = {"train": [], "train --encoder": ["--encoder", "openai/whisper-base"]}
+FOLDS, OTHER, EXTRA = (CORPORA / n for n in ("commonvoice-14", "fleurs-14", "commonvoice-extra"))
+SIZES = ("small", "base", "tiny")
+SAMPLE = 8  # clips a language
+CASES = (*SIZES, "none", "world", *(f"faster-{size}" for size in SIZES))
 
 
-def detect(name: str, corpus: str, out: str) -> None:
-    """As Whisper does it: 30 s of input, and the decoder's first step."""
-    import torch
-    from transformers import WhisperForConditionalGeneration, WhisperProcessor
+def sample(corpus: Path, count: int) -> list[Utterance]:
+    languages = by_language(read_corpus(corpus)).values()
+    return [own[i * len(own) // count] for own in languages for i in range(count)]
 
-    torch.set_num_threads(1)
-    model, processor = (
-        kind.from_pretrained(name) for kind in (WhisperForConditionalGeneration, WhisperProcessor)
+
+def speed(clips: Sequence[Utterance], cost: Cost) -> float:
+    return sum(float(clip.other["seconds"]) for clip in clips) / cost.cpu
+
+
+def share(answers: Sequence[str], clips: Sequence[Utterance]) -> float:
+    return 100 * float(np.mean([a == c.language for a, c in zip(answers, clips, strict=True)]))
+
+
+def identify(model: object, data: object, out: Path) -> tuple[pd.Series, Cost]:
+    """The answers by utterance. A clip in which no speech is found has none."""
+    command = (
+        "sh",
+        "-c",
+        '"$0" identify "$1" "$2" > "$3"; test -s "$3"',
+        PHONELOOP,
+        model,
+        data,
+        out,
     )
-    utterances = read_corpus(corpus)
-    languages = sorted({utterance.language for utterance in utterances})
-    tokens = processor.tokenizer.convert_tokens_to_ids([f"<|{code}|>" for code in languages])
-    start, logits = torch.tensor([[model.config.decoder_start_token_id]]), []
-    for utterance in utterances:
-        inputs = processor(
-            audio.read(utterance.source, 16000), sampling_rate=16000, return_tensors="pt"
-        )
-        with torch.inference_mode():
-            logits.append(
-                model(inputs.input_features, decoder_input_ids=start).logits[0, -1, tokens]
-            )
-    llr = fusion.llr(np.array(logits, float), np.full(len(languages), 1 / len(languages)))
-    write_scores(out, Scores([utterance.id for utterance in utterances], languages, llr))
+    cost = process(*command, one_core=True)
+    table = pd.read_csv(out, sep="\t", keep_default_na=False)
+    return table.set_index("utterance")["language"], cost
 
 
-def show(name: str, test: str, scores: Path, seconds: float | str) -> None:
-    table = scores.with_suffix(".metrics")
-    process("sh", "-c", '"$0" score "$1" "$2" > "$3"', PHONELOOP, scores, TESTS[test], table)
-    found = read_rows(table)[0]
-    row(name, test, *(found[n] for n in ("eer", "eer_low", "eer_high", "accuracy", "ece")), seconds)
+def one_file(name: str, *command: object) -> None:
+    path = sample(FOLDS, 1)[0].source.path
+    row(name, "seconds for one file", best(lambda: process(*command, path, one_core=True)).cpu)
 
 
-def main(*names: str) -> None:
+def trained(folder: Path, name: str) -> None:
+    encoder, out = name if name == "none" else f"openai/whisper-{name}", folder / name
+    train = PHONELOOP, "train", FOLDS, "--out", out, "--encoder", encoder
+    row(name, "CPU seconds to train", process(*train).cpu)
+    process(*train, "--test", OTHER)
+    for found in phoneloop.open_run(out).metrics.query("system == 'default'").itertuples():
+        for metric in ("eer", "eer_low", "eer_high", "eer_hull", "accuracy", "ece"):
+            row(name, f"{found.test}: {metric}", getattr(found, metric))
+    scores = phoneloop.open_run(out).table("scores/folds/default").set_index("utterance")
+    clips, answers = sample(FOLDS, SAMPLE), scores.fillna(-np.inf).idxmax(axis=1)
+    row(name, "accuracy on the sample", share([answers[clip.id] for clip in clips], clips))
+    cost = identify(out, FOLDS, folder / "answers.tsv")[1]
+    row(name, "CPU seconds to identify", cost.cpu)
+    row(name, "times real time", speed(read_corpus(FOLDS), cost))
+    one_file(name, PHONELOOP, "identify", out)
+
+
+def world(folder: Path) -> None:
+    for corpus in (FOLDS, EXTRA):
+        answers, cost = identify("world", corpus, folder / "answers.tsv")
+        everything = read_corpus(corpus)
+        row("world", f"{corpus.name}: times real time", speed(everything, cost))
+        for name, clips in (("all", everything), ("the sample", sample(corpus, SAMPLE))):
+            clips = known_to_both(clips)
+            found = share([answers.get(clip.id, "") for clip in clips], clips)
+            row("world", f"{corpus.name}: accuracy on {name}, {len(clips)} clips", found)
+    one_file("world", PHONELOOP, "identify", "world")
+
+
+def known_to_both(clips: Sequence[Utterance]) -> list[Utterance]:
+    from transformers.models.whisper.tokenization_whisper import LANGUAGES
+
+    known = LANGUAGES.keys() & phoneloop.load("world").languages
+    return [clip for clip in clips if clip.language in known]
+
+
+def faster_whisper(folder: Path, size: str) -> None:
+    name, model, out = f"faster-{size}", folder / f"faster-{size}", folder / "probabilities.json"
+    if not model.exists():
+        converter = Path(PHONELOOP).with_name("ct2-transformers-converter")
+        files = "--copy_files", "tokenizer.json", "preprocessor_config.json"
+        process(converter, "--model", f"openai/whisper-{size}", "--output_dir", model, *files)
+    command = sys.executable, Path(__file__).with_name("faster_whisper_detector.py"), model, out
+    for corpus in (FOLDS, EXTRA) if size == "small" else (FOLDS,):
+        clips = known_to_both(sample(corpus, SAMPLE))
+        cost = process(*command, *(clip.source.path for clip in clips), one_core=True)
+        found, spoken = read_json(out), {clip.language for clip in clips}
+        row(name, f"{corpus.name}: times real time", speed(clips, cost))
+        for among, candidates in (("all its languages", found[0]), ("the corpus's", spoken)):
+            answers = [max(candidates, key=probabilities.get) for probabilities in found]
+            row(name, f"{corpus.name}: accuracy among {among}", share(answers, clips))
+    one_file(name, *command)
+
+
+def main(folder: str = "runs/peers", *names: str) -> None:
     describe_machine()
-    row("system", "test", "eer", "eer_low", "eer_high", "accuracy", "ece", "cpu_seconds")
-    for name in names or (*OURS, "whisper-tiny", "whisper-base"):
-        with scratch() as out:
-            if name in OURS:
-                process(
-                    PHONELOOP,
-                    "train",
-                    TESTS["folds"],
-                    "--test",
-                    TESTS["fleurs-14"],
-                    "--out",
-                    out,
-                    *OURS[name],
-                )
-                cost = process(PHONELOOP, "identify", out / "model", TESTS["folds"], one_core=True)
-                for test in TESTS:
-                    show(
-                        name,
-                        test,
-                        out / f"results/scores/{test}/default.tsv",
-                        cost.cpu if test == "folds" else "",
-                    )
-                continue
-            for test, corpus in TESTS.items():
-                cost = process(
-                    sys.executable,
-                    __file__,
-                    "detect",
-                    f"openai/{name}",
-                    corpus,
-                    out / "s.tsv",
-                    one_core=True,
-                )
-                show(name, test, out / "s.tsv", cost.cpu)
+    row("case", "measure", "value")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name in names or CASES:
+        if name.startswith("faster-"):
+            faster_whisper(Path(folder), name.removeprefix("faster-"))
+        elif name == "world":
+            world(Path(folder))
+        else:
+            trained(Path(folder), name)
 
 
 if __name__ == "__main__":
-    detect(*sys.argv[2:]) if sys.argv[1:2] == ["detect"] else main(*sys.argv[1:])
+    main(*sys.argv[1:])

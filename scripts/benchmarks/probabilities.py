@@ -1,7 +1,7 @@
-"""Calibration at 3 s and 30 s whatever the training speech, and the open set.
+"""Calibration at 1, 3 and 30 s whatever the training speech, and the open set.
 
 The test speakers are those of commonvoice-14 with 18 s or more, and the others train. An argument
-names an encoder.
+names another encoder, or none.
 """
 
 import sys
@@ -19,6 +19,7 @@ from phoneloop.corpus import audio
 from phoneloop.corpus.manifest import write_manifest
 from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.utterance import Source, Utterance, by_language
+from phoneloop.encoders.weights import DEFAULT_ENCODER
 from phoneloop.metrics.identification import posteriors
 from phoneloop.metrics.rows import read_rows
 from phoneloop.metrics.scores import read_scores
@@ -32,10 +33,11 @@ def seconds(clips: Iterable[Utterance]) -> float:
     return sum(float(clip.other["seconds"]) for clip in clips)
 
 
-def middle(clip: Utterance) -> Utterance:
-    """Its middle 3 s."""
-    start = (seconds([clip]) - 3) / 2
-    return replace(clip, source=Source(clip.source.path, start, start + 3)) if start > 0 else clip
+def middle(clip: Utterance, length: float) -> Utterance:
+    start = (seconds([clip]) - length) / 2
+    return (
+        replace(clip, source=Source(clip.source.path, start, start + length)) if start > 0 else clip
+    )
 
 
 def joined(groups: Iterable[list[Utterance]], folder: Path) -> Iterator[Utterance]:
@@ -63,7 +65,7 @@ def saved(folder: Path, utterances: Iterable[Utterance]) -> str:
     return str(folder)
 
 
-def main(encoder: str | None = None) -> None:
+def main(encoder: str = DEFAULT_ENCODER) -> None:
     speakers = defaultdict(list)
     for clip in read_corpus(CORPORA / "commonvoice-14"):
         speakers[clip.speaker].append(replace(clip, fold="", text=""))
@@ -72,12 +74,14 @@ def main(encoder: str | None = None) -> None:
     row("training", "test", *COLUMNS, "confidence", "false_unknown", "true_unknown")
     with scratch() as folder:
         tests = {
-            "3s": [middle(clip) for own in tested for clip in own],
+            "1s": [middle(clip, 1) for own in tested for clip in own],
+            "3s": [middle(clip, 3) for own in tested for clip in own],
             "30s": list(joined(tested, folder / "audio")),
         }
         common = {
             "test": [saved(folder / name, trials) for name, trials in tests.items()],
             "encoder": encoder,
+            "most_left_out": 1,
         }
         for name, training in trainings(others, folder / "audio").items():
             own = {"train": saved(folder / name, training), "open_set": name == "open set"}

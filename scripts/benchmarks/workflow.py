@@ -29,7 +29,10 @@ def overhead(out: Path, wall: float) -> float:
 def main() -> None:
     describe_machine()
     row("case", "wall_seconds", "cpu_seconds", "peak_mib", "share_with_no_job_at_work")
-    for name, options in {"train": [], "train --recognizer en": ["--recognizer", "en"]}.items():
+    for name, options in {
+        "train --encoder none": ["--encoder", "none"],
+        "train --recognizer en": ["--recognizer", "en"],
+    }.items():
         with scratch() as out:
             command = PHONELOOP, "train", CORPORA / "commonvoice-14", "--out", out, "--cores", CORES
             cost = process(*command, *options)

@@ -28,11 +28,11 @@ __all__ = [
 ]
 
 
-def load(model: "StrPath", encoder: "StrPath | None" = None) -> "Model":
-    """A trained model, to identify and transcribe with."""
+def load(model: "StrPath", encoder: "StrPath | None" = None, device: str = "cpu") -> "Model":
+    """A trained model, or a shipped one by its name, to identify and transcribe with."""
     from phoneloop.model.api import Model
 
-    return Model(model, encoder)
+    return Model(model, encoder, device)
 
 
 def find_audio(*paths: "StrPath") -> "list[Utterance]":

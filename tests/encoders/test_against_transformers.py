@@ -59,7 +59,8 @@ def test_the_spectrogram(clips, bins):
 def test_whisper_on_30_s(tiny, clips):
     """With its tail this fills Whisper's window, so that nothing stands in."""
     model = transformers.WhisperForConditionalGeneration.from_pretrained(tiny.folder)
-    speech, taps = np.resize(clips[0], 480000 - TAIL), Taps((2, 4), (3, 1), detector=True)
+    speech = np.resize(clips[0], 480000 - TAIL)
+    taps = Taps(pooled=(2, 4), frames=(3, 1), detector=True)
     own = whispers_own(model, speech, taps, 99)
     for encoder, limit in ((on_torch(tiny, taps), 1e-3), (load_encoder(tiny, taps), 0.1)):
         assert max(map(error, encoder._join(encoder.runtime([speech])), own)) < limit
@@ -67,14 +68,15 @@ def test_whisper_on_30_s(tiny, clips):
 
 def test_stand_ins_are_near_the_padding(tiny, clips):
     model = transformers.WhisperForConditionalGeneration.from_pretrained(tiny.folder)
-    taps = Taps.of_format_1(tiny)
+    taps = Taps(pooled=(2, 3, 4), frames=(1,))
     own = whispers_own(model, clips[0], taps, 99)[0]
-    every, few, one = (
-        error(load_encoder(tiny, dataclasses.replace(taps, stand_ins=n))(clips[:1])[0].pooled, own)
-        for n in (1500, 32, 1)
-    )
-    assert every < 0.07 and every < few < min(0.25, one)
-    assert np.exp(whisper_input(clips[0], 80, 32).log_weights).sum() == pytest.approx(1500)
+    errors = []
+    for count, spacing in ((1500, "ends"), (32, "ends"), (32, "even"), (1, "even")):
+        taps = dataclasses.replace(taps, stand_ins=count, spacing=spacing)
+        errors.append(error(load_encoder(tiny, taps)(clips[:1])[0].pooled, own))
+        assert np.exp(whisper_input(clips[0], 80, taps).log_weights).sum() == pytest.approx(1500)
+    every, ends, even, one = errors
+    assert every < 0.07 and max(ends, even) < 0.25 < one
 
 
 def test_the_graph_is_exact_but_for_its_8_bits(tiny, clips, cache, monkeypatch):

@@ -70,7 +70,7 @@ def test_other_taps_change_nothing_and_later_layers_do_not_run(tiny, clips):
 
 @pytest.mark.parametrize("samples", [1, 700, 472000, 472001, 44 * 16000])
 def test_any_length(tiny, clips, samples):
-    (found,) = load_encoder(tiny, Taps(pooled=(1,), frames=(1,)))([np.resize(clips[0], samples)])
+    (found,) = load_encoder(tiny, Taps((1,), (1,), spacing="ends"))([np.resize(clips[0], samples)])
     assert found.frames.shape[1] == pytest.approx(samples / 320, abs=2)
     assert np.linalg.norm(found.pooled) == pytest.approx(1, abs=1e-4)
 

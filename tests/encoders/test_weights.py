@@ -158,5 +158,5 @@ def test_what_needs_the_extra_says_so(tiny, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     check_runtime(tiny)
     for weights, device in ((tiny, "cuda"), (dataclasses.replace(tiny, is_whisper=False), "cpu")):
-        with pytest.raises(PhoneloopError, match=r"pip install '.\[encoder\]'"):
+        with pytest.raises(PhoneloopError, match=r"pip install .*\[encoder\]"):
             check_runtime(weights, device)

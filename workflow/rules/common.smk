@@ -90,11 +90,17 @@ def sized(base, per_hour=0):
 
 def encoder_memory(wildcards, attempt):
     encoders = step(wildcards).find(Encoder)
-    needed = max((encoder.weights.memory_mb() for encoder in encoders), default=0)
+    needed = max((encoder.weights.memory_mb(encoder.device) for encoder in encoders), default=0)
     return sized(1000 + needed, 100)(wildcards, attempt)
 
 
 def encoder_minutes(wildcards, attempt):
     encoders = step(wildcards).find(Encoder)
-    needed = max((encoder.weights.cpu_seconds(3600) / 60 for encoder in encoders), default=0)
+    needed = max(
+        (encoder.weights.cpu_seconds(3600, encoder.device) / 60 for encoder in encoders), default=0
+    )
     return sized(5, 8 + needed)(wildcards, attempt)
+
+
+def gpus(wildcards):
+    return int(any(encoder.device == "cuda" for encoder in step(wildcards).find(Encoder)))

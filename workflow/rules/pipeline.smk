@@ -57,6 +57,7 @@ use rule features as encode with:
         share=share,
         mem_mb=encoder_memory,
         runtime=encoder_minutes,
+        gpu=gpus,
 
 
 # One pass of a system: transforms, best paths and n-gram counts.
@@ -101,6 +102,7 @@ rule label:
     resources:
         mem_mb=encoder_memory,
         runtime=encoder_minutes,
+        gpu=gpus,
     shell:
         JOB
 

@@ -15,6 +15,10 @@ class Linear:
     first_classes: np.ndarray  # [language]: a language's dialects are neighbours
     kept: np.ndarray | None = None  # of a long vector's dimensions
 
+    @classmethod
+    def empty(cls) -> "Linear":
+        return cls(*(np.empty(0) for _ in range(4)))
+
     def margins(self, vector: np.ndarray) -> np.ndarray:
         centred = (vector if len(vector) == len(self.mean) else vector[self.kept]) - self.mean
         margins = self.weights @ centred / max(np.linalg.norm(centred), 1e-6) + self.biases

@@ -1,8 +1,10 @@
 """The linear classifiers, from scikit-learn. Every class weighs the same, whatever its size."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
@@ -18,6 +20,30 @@ def ridge(
     targets = 2 * np.eye(labels.max() + 1, dtype=np.float32)[labels] - 1
     fitted = Ridge(penalty, solver="cholesky").fit(points, targets, sample_weight=sample_weight)
     return fitted.coef_, fitted.intercept_
+
+
+def kernel_ridge(
+    kernel: np.ndarray,
+    training: np.ndarray,
+    targets: np.ndarray,
+    sample_weight: np.ndarray,
+    penalties: Sequence[float],
+) -> np.ndarray:
+    """The margins [penalty, example, class] that `ridge` gives, from one Cholesky factor each.
+
+    `kernel` is [example, training example], and is overwritten.
+    """
+    shares = (sample_weight / sample_weight.sum()).astype(np.float32)
+    kernel -= shares @ kernel[training]
+    kernel -= (kernel @ shares)[:, None]
+    biases, margins = shares @ targets[training], []
+    centred = (targets[training] - biases).astype(np.float32)
+    for penalty in penalties:
+        gram = kernel[training]
+        gram[np.diag_indices(len(gram))] += penalty / sample_weight
+        factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+        margins.append(kernel @ cho_solve(factor, centred, check_finite=False) + biases)
+    return np.stack(margins)
 
 
 def svm(

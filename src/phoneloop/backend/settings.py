@@ -22,8 +22,9 @@ class Backend:
     """Project out this many of the directions in which a language's own vectors differ most."""
     dialects: bool = False
     """Train each dialect as a class of its own. A language scores as its best dialect."""
-    subspace: Annotated[int, Interval(ge=64, le=16384)] = 2048
-    """The solution is exact up to this many training vectors. Beyond, neighbours are merged."""
+    subspace: Annotated[int, Interval(ge=64, le=16384)] | None = None
+    """The solution is exact up to this many training vectors. Beyond, neighbours are merged. By
+    default 2,048 for n-grams, and 6,144 for shorter vectors."""
 
     @property
     def penalties(self) -> tuple[float, ...]:

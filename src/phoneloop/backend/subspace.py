@@ -47,6 +47,22 @@ class Subspace:
                 self._products[start : start + BLOCK] = block @ self._basis.T
                 self._squares[start : start + BLOCK] = np.einsum("nd,nd->n", block, block)
 
+    @property
+    def is_exact(self) -> bool:
+        return len(self._basis) == len(self._clusters)
+
+    def kernel(self, training: np.ndarray) -> np.ndarray:
+        """The products of all `coordinates` with those of the training vectors, if it is exact."""
+        products = self._gram[:, training]
+        along_mean = products.mean(axis=1, dtype=float)
+        mean_square = along_mean[training].mean()
+        lengths = np.sqrt((self._gram.diagonal() - 2 * along_mean + mean_square).clip(1e-12))
+        products -= along_mean[:, None]
+        products -= along_mean[training] - mean_square
+        products /= lengths[:, None]
+        products /= lengths[training]
+        return products.astype(np.float32, copy=False)
+
     def coordinates(self, training: np.ndarray) -> Coordinates:
         """All vectors, on axes that depend only on those marked as `training`."""
         clusters = np.unique(self._clusters[training])

@@ -12,11 +12,12 @@ import numpy as np
 
 from phoneloop.backend.calibration import balanced, cross_entropy
 from phoneloop.backend.classifier import Linear
-from phoneloop.backend.linear_models import MODELS, Hyperplanes, nuisance_axes
+from phoneloop.backend.linear_models import MODELS, Hyperplanes, kernel_ridge, nuisance_axes
 from phoneloop.backend.settings import Backend
 from phoneloop.backend.subspace import Subspace
 
 NO_FOLD = -1
+SUBSPACE = 2048
 MOST_DIMENSIONS = 120_000  # all the n-grams of 48 phones; longer vectors keep half as many
 SAMPLE = 2000  # vectors that say which those are
 
@@ -44,15 +45,23 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
     def space_without(tested: int) -> tuple[Subspace, np.ndarray | None]:
         kept = _largest_dimensions(examples, folds != tested) if is_long else None
         vector = examples.vector if kept is None else lambda i: examples.vector(i)[kept]
-        return Subspace(vector, folds * len(languages) + classes, settings.subspace), kept
+        return Subspace(
+            vector, folds * len(languages) + classes, settings.subspace or SUBSPACE
+        ), kept
 
     @functools.cache
     def margins_without(left_out: frozenset[int], unseen: int) -> np.ndarray:
         """[penalty, example, language]"""
         training = ~np.isin(folds, list(left_out))
-        points = space_without(unseen)[0].coordinates(training).points
-        planes = _fit(points[training], classes[training], len(languages), settings)
-        margins = np.stack([points @ weights.T + biases for weights, biases in planes])
+        space = space_without(unseen)[0]
+        if space.is_exact and settings.classifier == "ridge" and not settings.nuisance:
+            kernel, targets = space.kernel(training), 2 * np.eye(len(languages))[classes] - 1
+            sample_weight = balanced(classes[training]) * training.sum()
+            margins = kernel_ridge(kernel, training, targets, sample_weight, settings.penalties)
+        else:
+            points = space.coordinates(training).points
+            planes = _fit(points[training], classes[training], len(languages), settings)
+            margins = np.stack([points @ weights.T + biases for weights, biases in planes])
         return np.maximum.reduceat(margins, first_classes, axis=2).astype(np.float32)
 
     held_out = []

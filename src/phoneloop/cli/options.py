@@ -35,6 +35,12 @@ skipped = click.option(
     metavar="FILE",
     help="List the recordings that hold no speech, or are damaged, in this table.",
 )
+device = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    default="cpu",
+    help="Where an encoder runs. cuda needs the extra `encoder`.",
+)
 profile = click.option("--profile", metavar="P", help="`slurm`, or any Snakemake profile.")
 allow_commands = click.option(
     "--allow-commands", is_flag=True, help="Run the commands that wav.scp holds."

@@ -6,42 +6,50 @@ import click
 
 from phoneloop.cli import options
 from phoneloop.cli.run import run_and_tell
+from phoneloop.encoders.weights import DEFAULT_ENCODER
 from phoneloop.startup import lean_imports
 
 
 @click.command()
-@click.argument("data", type=options.PATH)
+@click.argument("data", nargs=-1, required=True)
 @options.out
 @click.option("--test", multiple=True, metavar="DATA", help="A further test set. May be repeated.")
 @click.option(
     "--recognizer",
     multiple=True,
     metavar="NAME_OR_DIR",
-    help="en, zh, multi or a folder. May be repeated. By default, those three.",
+    help="en, zh, multi or a folder. May be repeated.",
 )
 @click.option(
     "--systems",
     metavar="A1,A3",
-    help="Of A1 to A5 and B1 to B3. By default A1, and with the default recognizers B1 too.",
+    help="Of A1 to A5, B1 to B3, pooled and detector.",
 )
 @click.option(
     "--engine", type=click.Choice(["exact", "lattice", "one-best"]), help="By default, exact."
 )
-@click.option("--encoder", metavar="NAME_OR_DIR", help="Also use a pretrained speech encoder.")
+@click.option(
+    "--encoder",
+    metavar="NAME_OR_DIR",
+    help=f"A pretrained speech encoder, or none. With no recognizer, systems or engine, the "
+    f"default is {DEFAULT_ENCODER}.",
+)
+@options.device
 @click.option("--open-set", is_flag=True, help="Allow test languages that DATA lacks.")
 @options.cores
 @options.profile
 @options.allow_commands
 def train(
-    data: Path,
+    data: tuple[str, ...],
     out: Path,
     test: tuple[str, ...],
     recognizer: tuple[str, ...],
+    device: str,
     cores: int,
     profile: str | None,
     **others: str | bool | None,
 ) -> None:
-    """Train on DATA, a manifest or a folder of speech with language labels.
+    """Train on DATA: manifests or folders of speech with language labels.
 
     Writes DIR/config.yaml and runs it.
     """
@@ -50,8 +58,12 @@ def train(
         from phoneloop.experiment.start import lock
         from phoneloop.experiment.template import save_config
 
-    given = {"train": [str(data)], "test": list(test), "recognizers": list(recognizer), **others}
+    given = {"train": list(data), "test": list(test), "recognizers": list(recognizer), **others}
     fields = {name: value for name, value in given.items() if value}
+    if fields.keys().isdisjoint({"encoder", "recognizers", "systems", "engine"}):
+        fields["encoder"] = DEFAULT_ENCODER
+    if device != "cpu":
+        fields["device"] = device
     config = validate(fields, Path.cwd(), "The options")
     saved = config.model_dump(mode="json", include=set(fields), exclude_unset=True)
     with lock(out):

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 @click.option("--out", type=options.PATH, default=".", metavar="DIR", help="Where TextGrids go.")
 @options.skipped
 @options.encoder
+@options.device
 @options.cores
 @options.allow_commands
 def transcribe(
@@ -54,6 +55,7 @@ def transcribe(
     out: Path,
     skipped: Path | None,
     encoder: str | None,
+    device: str,
     cores: int,
     allow_commands: bool,
 ) -> None:
@@ -66,7 +68,7 @@ def transcribe(
         from phoneloop.model import transcripts
         from phoneloop.model.api import Model
 
-    loaded, utterances = Model(model, encoder), find_audio(audio, allow_commands)
+    loaded, utterances = Model(model, encoder, device), find_audio(audio, allow_commands)
     skipped_table = SkippedTable(skipped, audio, utterances)
     found = loaded.transcribe_all(utterances, system=system, language=language, cores=cores)
     results = skipped_table.noting(found)

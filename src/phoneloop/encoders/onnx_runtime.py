@@ -40,7 +40,7 @@ class OnnxWhisper:
         return list(map(self._run, speech))
 
     def _run(self, speech: np.ndarray) -> Activations:
-        given = whisper_input(speech, self._bins, self._taps.stand_ins)
+        given = whisper_input(speech, self._bins, self._taps)
         feed = {name: getattr(given, name) for name in self._inputs}
         found = iter(self._session.run(self._outputs, feed))
         return Activations(

@@ -6,9 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from phoneloop.encoders.spectrogram import RATE, log_mel
+from phoneloop.encoders.taps import Taps
 
 TAIL = RATE // 4  # samples of silence after the speech
 POSITIONS = 1500  # Whisper's frames in 30 s
+REACH = 2  # frames after the speech that the window and the convolutions carry it into
 
 
 class Activations(NamedTuple):
@@ -36,25 +38,36 @@ class WhisperInput(NamedTuple):
         return int(self.is_speech.sum())
 
 
-def whisper_input(speech: np.ndarray, bins: int, stand_ins: int) -> WhisperInput:
+def whisper_input(speech: np.ndarray, bins: int, taps: Taps) -> WhisperInput:
     """Whisper was trained with silence up to 30 s, and its attention rests there.
 
     A few silent frames stand in for it. Each weighs as much as the stretch of silence around it.
     """
     spectrogram = log_mel(with_tail(speech), bins)
     length = (len(spectrogram) + 1) // 2
-    missing = POSITIONS - length
-    count = min(stand_ins, missing)
-    weight = missing / max(count, 1)
-    places = length + ((np.arange(count) + 0.5) * missing / max(count, 1)).astype(np.int64)
-    silent = length - 4  # the convolutions reach neither the speech nor the edge
+    spoken, silent = spoken_frames(speech, length), length - 4  # clear of the speech and the edge
+    if taps.spacing == "ends":
+        length = spoken + REACH  # the first stand-ins take over the rest of the tail
+    places, weights = stand_ins(POSITIONS - length, taps)
+    count = len(places)
     return WhisperInput(
         spectrogram,
         sources=np.append(np.arange(length), np.full(count, silent)),
-        positions=np.append(np.arange(length), places),
-        log_weights=np.log(np.repeat([1, weight], [length, count]), dtype=np.float32),
-        is_speech=(np.arange(length + count) < spoken_frames(speech, length)).astype(np.float32),
+        positions=np.append(np.arange(length), length + places),
+        log_weights=np.append(np.zeros(length), np.log(weights)).astype(np.float32),
+        is_speech=(np.arange(length + count) < spoken).astype(np.float32),
     )
+
+
+def stand_ins(missing: int, taps: Taps) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's place among the missing frames, and the number of them that it stands for."""
+    count = min(taps.stand_ins, missing)
+    steps = np.arange(count + 1)
+    shares = steps / max(count, 1)
+    if taps.spacing == "ends":
+        shares = shares**3 / (shares**3 + (1 - shares) ** 3)
+    edges = steps + shares * (missing - count)
+    return ((edges[:-1] + edges[1:]) / 2).astype(np.int64), np.diff(edges)
 
 
 def with_tail(speech: np.ndarray) -> np.ndarray:

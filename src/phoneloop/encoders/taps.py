@@ -1,6 +1,7 @@
 """What is wanted of an encoder. It runs no further than that needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from phoneloop.encoders.weights import Weights
 from phoneloop.errors import PhoneloopError
@@ -22,6 +23,8 @@ class Taps:
     """The detector scores only this many, the first. By default, all."""
     stand_ins: int = 32
     """The number of frames that stand for Whisper's padding to 30 s. 1500 gives each its own."""
+    spacing: Literal["even", "ends"] = "even"
+    """Of the stand-ins. `ends` crowds both ends of the padding, which suits small's detector."""
     seconds: float = LONGEST
     """Longer speech is cut into equal passes, as the cost of attention grows with the square."""
 
@@ -38,6 +41,23 @@ class Taps:
             detector=weights.decoder_layers > 0,
             languages=99,
         )
+
+    @classmethod
+    def fast(cls, weights: Weights) -> "Taps":
+        """In a deep Whisper, language is clearest just past the middle, and the rest can go."""
+        full = cls.of_format_1(weights)
+        if not weights.is_whisper:
+            return cls(full.pooled)
+        short = cls(full.pooled, detector=weights.has_detector, spacing="ends", seconds=8)
+        if weights.layers < 12:
+            return short
+        middle = range(weights.layers // 2, round(0.6 * weights.layers) + 1)
+        return replace(short, pooled=tuple(middle), detector=False, stand_ins=8)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether its passes are those of `of_format_1`."""
+        return self.spacing == "even"
 
     def depth(self, weights: Weights) -> int:
         """The number of layers that run."""

@@ -100,7 +100,7 @@ class TorchWhisper(TorchRuntime):
 
     def forward(self, batch: list[np.ndarray]) -> tuple[list[int], torch.Tensor]:
         bins = self.model.config.num_mel_bins
-        given = [passes.whisper_input(speech, bins, self.taps.stand_ins) for speech in batch]
+        given = [passes.whisper_input(speech, bins, self.taps) for speech in batch]
         frames = pad_sequence(list(map(self._embed, given)), batch_first=True)
         log_weights = [self.tensor(one.log_weights) for one in given]
         bias = pad_sequence(log_weights, batch_first=True, padding_value=-torch.inf)[:, None, None]

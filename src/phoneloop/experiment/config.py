@@ -21,6 +21,7 @@ from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
+from phoneloop.model.loading import WORLD, holds_model
 from phoneloop.pipeline.registry import EMBEDDERS, FRAME_SCORERS
 from phoneloop.speech import Detection
 from phoneloop.systems.definitions import MULTPR, TABLE_1, Adaptation, System
@@ -42,7 +43,14 @@ def _locate_recognizer(name: str, info: ValidationInfo) -> str:
     return name if name in known else _locate(name, info)
 
 
-def _locate_encoder(name: str, info: ValidationInfo) -> str:
+def _locate_model(name: str, info: ValidationInfo) -> str:
+    folder = _locate(name, info)
+    return name if name == WORLD and not holds_model(Path(folder)) else folder
+
+
+def _locate_encoder(name: str, info: ValidationInfo) -> str | None:
+    if name.lower() == "none":
+        return None
     return folder if Path(folder := _locate(name, info)).is_dir() else name
 
 
@@ -99,9 +107,18 @@ class NewRecognizer(Section):
         return Spelling(self.lexicon, self.voices, self.shared_phones)
 
 
+class FixedCalibration(Section):
+    """For training speech whose folds flatter some systems, as when speakers are unnamed."""
+
+    scales: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1)
+    """For each system, the factor from its margins to log-likelihoods."""
+    unknown: float
+    """The margin that each system gives to an unknown language."""
+
+
 class Labelling(Section):
-    model: Location
-    """A trained model's folder."""
+    model: Annotated[str, AfterValidator(_locate_model)]
+    """A trained model's folder, or world."""
     data: Locations = Field(min_length=1)
     """Audio files, folders or manifests."""
 
@@ -130,12 +147,17 @@ class Config(Section):
     """Further sets to test on."""
     languages: Annotated[list[str], BeforeValidator(_listed)] = []
     """Take only these languages from train and test."""
+    language_names: dict[str, str] = {}
+    """A name for each label, which identify prints beside it."""
+    train_on_all_splits: bool = False
+    """Train on the dev and test splits of train too, in place of scoring them."""
     new_recognizers: dict[Name, NewRecognizer] = {}
     """Recognizers to train with Kaldi, by name."""
     recognizers: Annotated[
         list[Annotated[str, AfterValidator(_locate_recognizer)]], BeforeValidator(_listed)
     ] = []
-    """Shipped, new or a folder. By default the new ones, or else the shipped ones."""
+    """Shipped, new or a folder. By default the new ones, or else the shipped ones. An encoder
+    with no systems or engine needs none."""
     systems: Names = []
     """A1 to A5, B1 to B3, your own chains, and fusions such as A3+A4. By default A1, and with the
     default recognizers B1 too."""
@@ -147,11 +169,19 @@ class Config(Section):
     """Fusion weights for a recognizer, a system or NAME/SYSTEM. Others weigh 1."""
     fusion: Literal["trained", "equal"] = "trained"
     """How model/ weighs its systems, unless weights are given."""
+    calibration: FixedCalibration | None = None
+    """For model/, in place of one that is fitted on held-out folds."""
     engine: Engine = "exact"
     """Counts over all paths, from Kaldi's lattices, or from the best path."""
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
-    """A speech encoder, such as openai/whisper-base or a folder. It adds the system pooled, and
-    Whisper the system detector too."""
+    """A speech encoder, such as openai/whisper-small or a folder. It adds the system pooled."""
+    encoder_setup: Literal["fast", "full"] = "fast"
+    """full pools the last two thirds of the layers, in passes of 30 s, and adds Whisper's detector.
+    A recognizer on the encoder's frames implies it."""
+    encoder_layers: list[Annotated[int, Field(ge=1)]] = []
+    """The layers that pooled takes, from 1. By default, those that suit the encoder."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where the encoder runs. cuda needs the extra encoder."""
     augmentation: Augmentations | None = None
     """A copy of the back end's training speech for each entry, such as pieces+noise. By default,
     those that help a small corpus."""
@@ -201,6 +231,12 @@ class Config(Section):
         return TABLE_1 | self.chains
 
     @property
+    def named_systems(self) -> list[str]:
+        """Each single system."""
+        fusions = self.systems + self.default_systems
+        return list(dict.fromkeys(name for fusion in fusions for name in fusion.split("+")))
+
+    @property
     def folders(self) -> list[str]:
         """The Kaldi recognizers that are there already: shipped, or in a folder."""
         parts = self.non_native.recognizers.values() if self.non_native else ()
@@ -237,19 +273,27 @@ class Config(Section):
                 raise ValueError("non_native needs train for its observer, in the same languages")
         if MULTPR in self.recognizers and (not self.non_native or self.engine == "lattice"):
             raise ValueError(f"{MULTPR} needs non_native, and an engine other than lattice")
-        by_default = not (self.recognizers or self.new_recognizers)
-        self.systems = self.systems or (["A1", "B1"] if by_default else ["A1"])
-        self.recognizers = list(
-            dict.fromkeys(self.recognizers or self.new_recognizers or DEFAULT_RECOGNIZERS)
-        )
+        self._choose_systems()
         if len(self.recognizers) > 1 and not self.backend.regularization:
             self.backend = replace(self.backend, regularization=FUSED)
         if not self.encoder and any(new.encoder_frames for new in self.new_recognizers.values()):
             raise ValueError("encoder_frames needs encoder")
-        pooled = ["pooled"] if self.encoder else []
-        self.systems = list(dict.fromkeys([*map(self._spell, self.systems), *pooled]))
-        self.default_systems = list(map(self._spell, self.default_systems))
         return self
+
+    def _choose_systems(self) -> None:
+        """Only systems that decode phones, or the choice of an engine, call for recognizers."""
+        self.systems = list(map(self._spell, self.systems))
+        self.default_systems = list(map(self._spell, self.default_systems))
+        self.recognizers = list(dict.fromkeys(self.recognizers or self.new_recognizers))
+        if not self.systems and self.recognizers:
+            self.systems = ["A1"]
+        elif not self.systems and (not self.encoder or "engine" in self.model_fields_set):
+            self.systems = ["A1", "B1"]
+        if not self.recognizers and self.definitions.keys() & self.named_systems:
+            self.recognizers = DEFAULT_RECOGNIZERS.copy()
+        self.systems = list(
+            dict.fromkeys([*self.systems, "pooled"] if self.encoder else self.systems)
+        )
 
     def _spell(self, fusion: str) -> str:
         known = {name.upper(): name for name in [*self.definitions, *EMBEDDERS]}

@@ -30,7 +30,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] = {}) -> Config:
         raise PhoneloopError(f"{path} holds no settings. `phoneloop init` writes an example.")
     if "versions" in fields:
         fields = fields.get("config", {}) | {"data_digest": fields.get("data_digest", "")}
-        fields.setdefault("speech_detection", "energy")  # all there was, where a record names none
+        fields = {"speech_detection": "energy", "encoder_setup": "full"} | fields  # format 1
     return validate(fields | dict(overrides), path.parent.resolve(), str(path), lines)
 
 

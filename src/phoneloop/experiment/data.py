@@ -98,7 +98,7 @@ def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data
     labelled = _chosen(_gathered(config.train, corpora), config)
     if absent := sorted({*config.languages} - {u.language for u in labelled}):
         inspector.errors.append(f"languages: train has no {absent[0]!r}; correct or remove it")
-    training, tests = _by_split(labelled)
+    training, tests = (labelled, {}) if config.train_on_all_splits else _by_split(labelled)
     if not training:
         raise PhoneloopError(
             f"{labelled[0].origin}: all rows are dev or test. Give some the split train."

@@ -75,13 +75,13 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
     weights, model, fitted = _prepare_encoder(config), None, Fitted()
     decoder: Node  # the first to decode the audio
     if config.label:
-        energy = config.speech_detection == "energy"
-        decoder = Label(
-            Model(config.label.model).identifier, config.label.model, config.open_set, energy
-        )
+        given, energy = config.label.model, config.speech_detection == "energy"
+        loaded = Model(given, device=config.device)
+        names = loaded.pipeline.names
+        decoder = Label(loaded.identifier, names, given, config.open_set, energy, config.device)
         shards.cover(data.archive, [decoder.path("{shard}.json")])
     else:
-        planner = Planner(config, data, shards, front_ends_of(config, weights))
+        planner = Planner(config, data, shards, front_ends_of(config, data, weights))
         decoder = planner.front_ends.speech
         model, fitted = _plan_model(planner)
     sets = data.sets()
@@ -98,7 +98,7 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
         "title": config.title,
         "notes": [*config.notes, *data.notes],
         "config": config.model_dump(mode="json"),
-        "versions": _versions(uses_kaldi, weights),
+        "versions": _versions(uses_kaldi, weights, config.device),
     }
     tests = {name: [row(i, "id", *LABELS) for i in items] for name, items in data.tests.items()}
     report = Report(Listing(record), Listing(tests), survey, fitted, hours=survey.hours)
@@ -106,10 +106,14 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
 
 
 def _prepare_encoder(config: Config) -> Weights | None:
-    """Fetched now, as jobs may have no network."""
+    """Fetched and built once, now: jobs may have no network."""
     if not config.encoder:
         return None
-    check_runtime(weights := find_weights(config.encoder))
+    check_runtime(weights := find_weights(config.encoder), config.device)
+    if not weights.needs_torch(config.device):
+        from phoneloop.encoders.onnx_runtime import cached_graph
+
+        cached_graph(weights)
     return weights
 
 
@@ -117,8 +121,9 @@ def _plan_model(planner: Planner) -> tuple[SaveModel, Fitted]:
     config, (scorers, fitted) = planner.config, plan_recognizers(planner)
     gmms = [scorer for scorer in scorers.values() if isinstance(scorer, GmmScorer)]
     kept = tuple(dict.fromkeys(part for scorer in gmms for part in scorer.parts))
-    first = next(iter(config.new_recognizers or config.recognizers))
-    pipeline = Pipeline(None, Transcriber(scorers[first]), None, kept)
+    first = next(iter(config.new_recognizers or config.recognizers), None)
+    transcriber = Transcriber(scorers[first]) if first else None
+    pipeline = Pipeline(None, transcriber, None, kept, tuple(config.language_names.items()))
     if config.train:
         used = [scorers[name] for name in config.recognizers]
         fuse = plan_languages(planner, used)
@@ -145,10 +150,10 @@ def _surveyed(item: Item) -> dict[str, Any]:
     }
 
 
-def _versions(uses_kaldi: bool, weights: Weights | None) -> dict[str, str]:
+def _versions(uses_kaldi: bool, weights: Weights | None, device: str) -> dict[str, str]:
     libraries = [*LIBRARIES, "snakemake"]
     if weights:
-        libraries += ["torch", "transformers"] if weights.needs_torch() else ["onnxruntime"]
+        libraries += ["torch", "transformers"] if weights.needs_torch(device) else ["onnxruntime"]
     versions = {name: metadata.version(name) for name in libraries}
     if weights:
         versions[weights.name] = weights.revision or weights.digest

@@ -1,6 +1,7 @@
 """The steps of language recognition: a back end for each embedder, and their fusions."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from phoneloop.acoustic.folder import ALIGNMENT
@@ -45,8 +46,9 @@ def plan_languages(planner: Planner, scorers: Sequence[FrameScorer]) -> Fuse:
         itself = planner.stored(embedder, [*data.training, *_tested(planner)])
         natural = (True, *(kind == PIECES for kind in kinds))
         total = hours(data.training) * len(natural)
+        settings = replace(config.backend, subspace=config.backend.subspace or embedder.exact_up_to)
         backends.append(
-            FitBackend(member, (itself, *copies), natural, trials, config.backend, hours=total)
+            FitBackend(member, (itself, *copies), natural, trials, settings, hours=total)
         )
     rows, pairs = _fusions(config, systems, list(embedders))
     return Fuse(tuple(backends), rows, pairs, trials, config.open_set, hours=hours(data.training))
@@ -67,10 +69,10 @@ def _tested(planner: Planner) -> list[Item]:
 
 
 def _systems(planner: Planner) -> list[str]:
-    """Each single system. Whisper brings its detector."""
-    config, weights = planner.config, planner.front_ends.weights
-    detector = ["detector"] if weights and weights.has_detector else []
-    return _singles([*config.systems, *config.default_systems, *detector])
+    """Each single system. Whisper's detector joins where it runs and has no other use."""
+    named = planner.config.named_systems
+    is_spare = planner.front_ends.taps.detector and {"detector", "whisper"}.isdisjoint(named)
+    return [*named, "detector"] if is_spare else named
 
 
 def _singles(fusions: Sequence[str]) -> list[str]:
@@ -129,6 +131,12 @@ def _fusions(
         shown += [member for member in members if member.split("/")[1] not in EMBEDDERS]
     rows = [Fusion(name, weights(name.split("+"), config.weights)) for name in dict.fromkeys(shown)]
     default = weights(_singles(config.default_systems) or systems, config.weights)
-    rows.append(Fusion("default", default, config.fusion == "trained" and not config.weights))
+    if fixed := config.calibration:
+        if strangers := fixed.scales.keys() - {*systems}:
+            raise PhoneloopError(f"calibration: {min(strangers)} is no system of this run.")
+        scales = tuple(fixed.scales.get(member.split("/")[1], 0) for member in members)
+        rows.append(Fusion("default", scales, unknown=fixed.unknown))
+    else:
+        rows.append(Fusion("default", default, config.fusion == "trained" and not config.weights))
     pairs = [Fusion("+".join(pair), weights(pair, {})) for pair in combinations(systems, 2)]
     return tuple(rows), tuple(pairs)

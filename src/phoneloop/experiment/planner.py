@@ -1,7 +1,7 @@
 """What the parts of a plan share: the configuration, the data, its shards and the front ends."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from phoneloop.acoustic import folder
@@ -43,7 +43,7 @@ class Planner:
         return self.shards.cover(items, [speech.path("{shard}.json"), *from_audio])
 
 
-def front_ends_of(config: Config, weights: Weights | None) -> FrontEnds:
+def front_ends_of(config: Config, data: Data, weights: Weights | None) -> FrontEnds:
     """Speech is found, and the encoder runs, once for all that need them."""
     described = [folder.read_description(folder.find(given)) for given in config.folders]
     trained_on = [about.get("front_end") or vars(config.features) for about in described]
@@ -57,15 +57,22 @@ def front_ends_of(config: Config, weights: Weights | None) -> FrontEnds:
         config.features.segment_seconds,
         any(removes) if removes else config.features.remove_silence,
     )
-    if not weights:
-        return FrontEnds(speech, config.features)
-    taps = Taps.of_format_1(weights)
     wants_frames = any(one.encoder_frames for one in new)
     wants_frames |= any(front_end.get("kind") == "encoder" for front_end in trained_on)
-    frames = taps.frames if wants_frames else ()
-    named = "+".join([*config.systems, *config.default_systems]).split("+")
-    detector = weights.has_detector or "detector" in named
-    return FrontEnds(speech, config.features, weights, Taps(taps.pooled, frames, detector))
+    taps = _taps(config, weights, wants_frames) if weights else Taps()
+    languages = tuple(sorted({item.utterance.language for item in usable(data.training)}))
+    return FrontEnds(speech, config.features, weights, taps, config.device, languages)
+
+
+def _taps(config: Config, weights: Weights, wants_frames: bool) -> Taps:
+    taps = Taps.fast(weights)
+    if wants_frames or config.encoder_setup == "full":
+        full = Taps.of_format_1(weights)
+        frames = full.frames if wants_frames else ()
+        taps = Taps(full.pooled, frames, weights.has_detector)
+    if {"detector", "whisper"} & {*config.named_systems}:
+        taps = replace(taps, detector=True, stand_ins=Taps().stand_ins)
+    return replace(taps, pooled=tuple(sorted({*config.encoder_layers})) or taps.pooled)
 
 
 def usable(items: Iterable[Item]) -> list[Item]:

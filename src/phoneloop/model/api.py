@@ -19,6 +19,7 @@ from phoneloop.files import StrPath
 from phoneloop.model.loading import load_pipeline
 from phoneloop.model.timeline import WINDOW_SECONDS, Stretch, stretches
 from phoneloop.parallel import in_processes
+from phoneloop.pipeline.encoder import Encoder
 from phoneloop.pipeline.graph import Node
 from phoneloop.pipeline.identify import Identification, Identifier
 from phoneloop.pipeline.speech import Speech
@@ -47,10 +48,10 @@ class Model:
     many utterances yield the error instead.
     """
 
-    def __init__(self, path: StrPath, encoder: StrPath | None = None) -> None:
+    def __init__(self, path: StrPath, encoder: StrPath | None = None, device: str = "cpu") -> None:
         """`encoder` says where the model's encoder is now, if not where it was in training."""
-        self._encoder = os.fspath(encoder or "")
-        self.folder, self.pipeline = load_pipeline(Path(path), self._encoder)
+        self._encoder, self._device = os.fspath(encoder or ""), device
+        self.folder, self.pipeline = load_pipeline(Path(path), self._encoder, device)
         self._blas = ThreadpoolController()
 
     def __repr__(self) -> str:
@@ -61,11 +62,16 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the folder, once."""
-        return _reopen, (self.folder, self._encoder, repr(self.pipeline))
+        return _reopen, (self.folder, self._encoder, self._device, repr(self.pipeline))
 
     @property
     def languages(self) -> list[str]:
         return self.identifier.languages
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Of the languages, by their labels. Empty unless the model was given them."""
+        return dict(self.pipeline.names)
 
     @property
     def identifier(self) -> Identifier:
@@ -162,7 +168,7 @@ class Model:
 
         chosen, per_speaker = Transcription(self.pipeline, system), self.pipeline.per_speaker
         return lambda language: Task(
-            self.pipeline, lambda b: chosen.segment_phones(b, language), chosen.join, per_speaker
+            chosen.pipeline, lambda b: chosen.segment_phones(b, language), chosen.join, per_speaker
         )
 
     def _one(self, task: Task, recording: Recording, threads: int) -> Any:
@@ -195,8 +201,10 @@ class Model:
             results = self._together(task_of(utterances[group[0]]), recordings, threads)
             return dict(zip(group, results, strict=True))
 
-        if cores == 1 or len(groups) < 2 * cores:
+        if cores == 1 or len(groups) < 2 * cores or self._device != "cpu":  # a fork loses the GPU
             return _in_order(work(group, cores) for group in groups.values())
+        for stage in self.pipeline.find(Encoder):
+            stage.load()  # before the fork, so that the workers share it
         return _in_order(in_processes(work, list(groups.values()), cores))
 
 
@@ -224,6 +232,6 @@ def _in_order(groups: Iterable[dict[int, Result]]) -> Iterator[Result]:
 
 
 @functools.lru_cache(maxsize=2)
-def _reopen(folder: Path, encoder: str, pipeline: str) -> Model:
+def _reopen(folder: Path, encoder: str, device: str, pipeline: str) -> Model:
     """`pipeline` tells a model from the one that was in its folder before."""
-    return Model(folder, encoder)
+    return Model(folder, encoder, device)

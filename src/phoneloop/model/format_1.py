@@ -70,6 +70,7 @@ def _front_ends(description: dict[str, Any], moved_to: str) -> FrontEnds:
     speech = Speech(
         segment_seconds=given[0]["segment_seconds"],
         remove_silence=any(front_end["remove_silence"] for front_end in given),
+        keep_bursts=True,
     )
     if not (about := description["encoder"]):
         return FrontEnds(speech)

@@ -1,11 +1,13 @@
 """Phone recognition with a model: choosing its system, and joining the segments' phones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from phoneloop.errors import PhoneloopError
+from phoneloop.model.loading import FALLBACK_RECOGNIZER, shipped_transcriber
 from phoneloop.pipeline.identify import SegmentScore
+from phoneloop.pipeline.speech import Speech
 from phoneloop.pipeline.stage import Batch
 from phoneloop.pipeline.transcribe import NonNativeTranscriber, Phone, timed
 from phoneloop.pipeline.whole import Pipeline
@@ -27,10 +29,13 @@ class SegmentPhones(NamedTuple):
 
 
 class Transcription:
-    """One system of a model. With no `non_native` part, that is its first recognizer, unadapted."""
+    """One system of a model. With no `non_native` part, that is its first recognizer or ours."""
 
     def __init__(self, pipeline: Pipeline, system: str = "") -> None:
-        self.pipeline = pipeline
+        self.transcriber = pipeline.transcriber or shipped_transcriber(
+            FALLBACK_RECOGNIZER, pipeline.find(Speech)[0]
+        )
+        self.pipeline = replace(pipeline, transcriber=self.transcriber)
         tuned = pipeline.penalties.read_json() if pipeline.penalties else {MULTPR: PLAIN_PENALTY}
         known = {name.lower(): name for name in tuned}
         if system and system.lower() not in known:
@@ -39,7 +44,7 @@ class Transcription:
         self.penalty = tuned[self.system]
 
     def segment_phones(self, batch: Batch, language: str) -> Iterator[SegmentPhones]:
-        transcriber, observer = self.pipeline.transcriber, self.pipeline.identifier
+        transcriber, observer = self.transcriber, self.pipeline.identifier
         if self.system in SUPERVISED:
             assert isinstance(transcriber, NonNativeTranscriber)
             if language not in transcriber.languages:

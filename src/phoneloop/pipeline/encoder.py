@@ -1,9 +1,9 @@
-"""A pretrained encoder, which runs once for all its users, and its two embedders."""
+"""A pretrained encoder, which runs once for all its users."""
 
 import functools
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,12 +11,11 @@ from phoneloop.encoders.encoder import Encoded, load_encoder
 from phoneloop.encoders.taps import Taps
 from phoneloop.encoders.weights import Weights, find_weights
 from phoneloop.pipeline.speech import Clip, Waveform
-from phoneloop.pipeline.stage import Batch, Embedder, Stage
+from phoneloop.pipeline.stage import Batch, Stage
 from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.store import Record
 
-if TYPE_CHECKING:
-    from phoneloop.pipeline.front_ends import FrontEnds
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Encoder(Stage[Encoded]):
     taps: Taps
     source: str = field(compare=False)  # their name on Hugging Face, or their folder
     revision: str | None = field(compare=False)
+    device: str = "cpu"
 
     rule = "encode"
 
@@ -37,9 +37,12 @@ class Encoder(Stage[Encoded]):
     def weights(self) -> Weights:
         return find_weights(self.source, self.revision, self.digest)
 
+    def load(self) -> Callable[[Sequence[np.ndarray]], list[Encoded]]:
+        with _loading:  # threads that start together would each load it
+            return load_encoder(self.weights, self.taps, self.device)
+
     def apply(self, batch: Batch) -> Iterator[Encoded]:
-        encode = load_encoder(self.weights, self.taps)
-        for encoded in encode(list(map(self._without_silence, batch[self.waveform]))):
+        for encoded in self.load()(list(map(self._without_silence, batch[self.waveform]))):
             yield encoded._replace(frames=encoded.frames.astype(np.float16))
 
     def pack(self, value: Encoded) -> Record:
@@ -52,28 +55,3 @@ class Encoder(Stage[Encoded]):
         shift = self.waveform.rate // FRAMES_A_SECOND
         whole = clip.samples[: len(clip.samples) // shift * shift]
         return whole.reshape(-1, shift)[clip.kept].ravel()
-
-
-@dataclass(frozen=True)
-class Pooled(Embedder):
-    """Feed-forward activations, summed over time, L1-normalized in each layer and square-rooted."""
-
-    encoder: Encoder
-
-    rule, family = "", "encoder"
-    augmentation = ("pieces+slow+channel+noise", "pieces+fast+reverb+channel")
-
-    @classmethod
-    def configure(cls, front_ends: "FrontEnds") -> Self:
-        return cls(front_ends.encoder)
-
-    def apply(self, batch: Batch) -> list[np.ndarray]:
-        return [encoded.pooled for encoded in batch[self.encoder]]
-
-
-@dataclass(frozen=True)
-class Detector(Pooled):
-    """Whisper's own scores for its languages."""
-
-    def apply(self, batch: Batch) -> list[np.ndarray]:
-        return [encoded.detector for encoded in batch[self.encoder]]

@@ -27,6 +27,8 @@ class FrontEnds:
     features: Features = Features()
     weights: Weights | None = None  # of the encoder
     taps: Taps = Taps()  # all that is wanted of it
+    device: str = "cpu"
+    languages: tuple[str, ...] = ()  # of the training speech, sorted
 
     def waveform(self, rate: int) -> Waveform:
         return Waveform(self.speech, rate)
@@ -41,7 +43,9 @@ class FrontEnds:
             raise PhoneloopError("A system or a recognizer needs an encoder. Give `encoder`.")
         self.taps.check(weights)
         waveform = self.waveform(RATE)
-        return Encoder(waveform, weights.digest, self.taps, weights.name, weights.revision)
+        return Encoder(
+            waveform, weights.digest, self.taps, weights.name, weights.revision, self.device
+        )
 
     def gmm(self, path: Path, name: str) -> GmmScorer:
         """The recognizer in a folder, on the features that it was trained on."""

@@ -37,15 +37,17 @@ class Classifier(Stage[np.ndarray]):
     """Gives evidence [language + 1]: margins, weighted by the length of the speech."""
 
     embedder: Embedder
-    weights: Learnt
+    weights: Learnt | None  # None if the embedder gives margins
     duration_shrinkage: float
 
     @functools.cached_property
     def linear(self) -> Linear:
+        assert self.weights
         return Linear.load(self.weights.location)
 
     def apply(self, batch: Batch) -> np.ndarray:
-        margins = np.array([self.linear.margins(vector) for vector in batch[self.embedder]])
+        vectors = batch[self.embedder]
+        margins = np.array(list(map(self.linear.margins, vectors)) if self.weights else vectors)
         seconds = np.array([segment.seconds for segment in batch.segments])
         return fusion.evidence(margins, seconds, self.duration_shrinkage)
 

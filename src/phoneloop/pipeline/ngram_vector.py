@@ -19,7 +19,11 @@ class NgramVector(Embedder):
     power: float
 
     rule = ""  # the counts are smaller, and are stored
-    duration_shrinkage = 1.2
+    exact_up_to = 2048  # they are long
+
+    @property
+    def duration_shrinkage(self) -> float:
+        return 1.2
 
     @functools.cached_property
     def starts(self) -> np.ndarray:

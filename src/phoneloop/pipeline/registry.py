@@ -5,8 +5,9 @@ from typing import Any
 
 # Under `systems`, beside A1 to B3.
 EMBEDDERS = {
-    "pooled": "phoneloop.pipeline.encoder:Pooled",
-    "detector": "phoneloop.pipeline.encoder:Detector",
+    "pooled": "phoneloop.pipeline.pooled:Pooled",
+    "detector": "phoneloop.pipeline.pooled:Detector",
+    "whisper": "phoneloop.pipeline.whisper_scores:WhisperScores",
 }
 # Under `recognizers`, beside Kaldi's.
 FRAME_SCORERS: dict[str, str] = {

@@ -115,13 +115,23 @@ class Embedder(Stage[np.ndarray]):
 
     rule = "embed"
     family: ClassVar[str] = "embedder"  # as in FAMILY/SYSTEM
-    duration_shrinkage: ClassVar[float] = 0.0  # seconds at which a margin has half its weight
-    augmentation: ClassVar[tuple[str, ...]] = ()  # the copies that help it on a small corpus
+    gives_margins: ClassVar[bool] = False  # one for each language, so that it needs no classifier
+    exact_up_to: ClassVar[int] = 6144  # training vectors, unless `backend.subspace` is set
 
     @classmethod
     def configure(cls, front_ends: "FrontEnds") -> Self:
         """The embedder that a configuration means by its name in the registry."""
         raise NotImplementedError
+
+    @property
+    def duration_shrinkage(self) -> float:
+        """The seconds of speech at which a margin has half its full weight."""
+        return 0.0
+
+    @property
+    def augmentation(self) -> tuple[str, ...]:
+        """The perturbed copies that help its back end on a small corpus."""
+        return ()
 
     def label(self, dimension: int) -> str:
         """What a dimension stands for, if it has a meaning that the report can show."""

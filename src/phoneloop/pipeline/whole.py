@@ -20,9 +20,10 @@ OnBatch = Callable[[Batch], Iterable[Value]]  # gives a value for each segment
 @dataclass(frozen=True)
 class Pipeline(Node):
     identifier: Identifier | None
-    transcriber: Stage
+    transcriber: Stage | None  # None with no recognizer
     penalties: Learnt | None = None  # each transcription system's insertion penalty
     recognizers: tuple[Learnt, ...] = ()  # all that the run trained or used
+    names: tuple[tuple[str, str], ...] = ()  # of the languages, by their labels
 
     @property
     def per_speaker(self) -> bool:

@@ -41,7 +41,11 @@ class FitBackend(Step):
     @property
     def classifier(self) -> Classifier:
         weights = Learnt(f"classifiers/{self.member}.npz", self.key, self.path("classifier.npz"))
-        return Classifier(self.embedder, weights, self.embedder.duration_shrinkage)
+        return Classifier(
+            self.embedder,
+            None if self.embedder.gives_margins else weights,
+            self.embedder.duration_shrinkage,
+        )
 
     @property
     def margins(self) -> str:
@@ -79,8 +83,12 @@ class FitBackend(Step):
             return embedding
 
         examples = Examples(vector, classes[rows], fold[rows], natural, pairs[:, 0])
-        linear, held_out = train(examples, self.backend, trials["cross_validate"])
-        linear.save(self.classifier.weights.location)
+        if self.embedder.gives_margins:
+            margins = np.array(list(map(vector, range(len(places)))))
+            linear, held_out = Linear.empty(), np.tile(margins, (fold.max() + 2, 1, 1))
+        else:
+            linear, held_out = train(examples, self.backend, trials["cross_validate"])
+        linear.save(self.path("classifier.npz"))
         with atomic(self.margins) as partial:
             np.savez(
                 partial,
@@ -100,6 +108,8 @@ class FitBackend(Step):
                 yield np.full(languages + 1, np.nan)
 
     def _telling(self, languages: Sequence[str], linear: Linear) -> Iterator[list[Any]]:
+        if self.embedder.gives_margins:
+            return
         weights = np.maximum.reduceat(linear.weights, linear.first_classes)
         for language, own in zip(languages, weights, strict=True):
             for rank, place in enumerate(np.argsort(-own)[:TELLING].tolist(), start=1):

@@ -21,6 +21,7 @@ class Fusion(NamedTuple):
     name: str
     weights: tuple[float, ...]  # P(f, a) for each back end
     trained: bool = False  # those that have a weight are calibrated together
+    unknown: float | None = None  # with this margin given, the weights are the calibration
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Fuse(Step):
 
         def terms(one: Fusion, tested: int) -> list[Term]:
             members = np.flatnonzero(one.weights).tolist()
+            if one.unknown is not None:
+                scales = [one.weights[member] for member in members]
+                return [Term(1.0, members, Calibration(scales, [0.0] * len(names), one.unknown))]
             if one.trained:
                 return [Term(1.0, members, calibrated(tuple(members), tested))]
             return [Term(one.weights[m], [m], calibrated((m,), tested)) for m in members]

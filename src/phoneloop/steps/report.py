@@ -12,7 +12,6 @@ import numpy as np
 from phoneloop.corpus.channel import check_channel
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.files import read_json, write_json
-from phoneloop.model.rows import ANSWER
 from phoneloop.pipeline.graph import Node
 from phoneloop.steps.accuracy import Accuracy
 from phoneloop.steps.diversity import Diversity
@@ -120,14 +119,14 @@ class Report(Step):
             for name, records in read_json(self.fitted.phones.tables)["tables"].items():
                 yield name, _of_records(records)
         if isinstance(label := self.survey.decoder, Label):
-            yield "labels", ([*ANSWER, *label.identifier.languages], list(self._labels()))
+            yield "labels", (label.header, list(self._labels(label.header.index("utterance"))))
 
-    def _labels(self) -> Iterator[list[str]]:
+    def _labels(self, id_column: int) -> Iterator[list[str]]:
         """`identify`'s rows. A shard knows its audio, but not what this run calls it."""
         found = self.survey.outcomes()
         for row in self.survey.sets.read()["archive"]:
             if cells := found.get(row["key"], {}).get("row"):
-                yield [row["path"], *cells[1:3], row["id"], *cells[4:]]
+                yield [row["path"], *cells[1:id_column], row["id"], *cells[id_column + 1 :]]
 
     def _gains(self) -> list[list[str]]:
         """Each system's gain in log-likelihood a frame over its first pass, on the test speech."""
