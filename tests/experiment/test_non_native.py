@@ -119,10 +119,6 @@ def test_the_command_writes_a_table_ctm_and_textgrids(folder, tested, hypotheses
 
     grid = phoneloop(*arguments, "--format", "TextGrid", "--out", tmp_path).stdout.strip()
     assert [e.label for e in textgrid.openTextgrid(grid, False).getTier("phones").entries] == phones
-    assert (
-        "already"
-        in phoneloop(*arguments, "--format", "textgrid", "--out", tmp_path, fails=True).stderr
-    )
     assert "told the language" in phoneloop(*arguments, "--system", "monopr", fails=True).stderr
 
 

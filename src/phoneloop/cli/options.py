@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +14,25 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def layout(*printed: str) -> Callable[[Any], Any]:
+    """`--format`: one of those that are printed, or files of tiers."""
+    return click.option(
+        "--format",
+        "layout",
+        type=click.Choice([*printed, "textgrid", "eaf"], case_sensitive=False),
+        default=printed[0],
+        show_default=True,
+        help="textgrid (Praat) and eaf (ELAN) write a file for each recording.",
+    )
+
+
+tiers_out = click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    default=".",
+    metavar="DIR",
+    help="Where Praat's and ELAN's files go. It may be the recordings' own folder.",
+)
 cores = click.option(
     "--cores",
     type=click.IntRange(1),

@@ -1,15 +1,18 @@
 """Results for many recordings, of which some may be unusable."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from phoneloop.errors import AudioError
+from phoneloop.errors import AudioError, PhoneloopError
 
 if TYPE_CHECKING:
     from phoneloop.corpus.utterance import Utterance
+    from phoneloop.model.tiers import Tiers, TierWriter
 
 
 def print_results(
@@ -24,6 +27,29 @@ def print_results(
     print(format_row(header), end="", flush=True)
     for utterance, result in usable(utterances, results):
         print("".join(map(format_row, rows_of(utterance, result))), end="", flush=True)
+
+
+def write_tiers(
+    writer: "TierWriter",
+    tiers_of: Callable[[Any], "Tiers"],
+    utterances: Sequence["Utterance"],
+    results: Iterable[Any],
+) -> None:
+    """Write each recording's file as soon as its results are in, and print its path."""
+
+    def write(utterance: "Utterance", result: Any) -> Path | AudioError | None:
+        failed = isinstance(result, AudioError)
+        try:
+            path = writer.add(utterance, None if failed else tiers_of(result))
+        except PhoneloopError as error:
+            return AudioError(str(error))
+        if path:
+            here = Path.cwd()
+            click.echo(os.fsencode(path.relative_to(here) if here in path.parents else path))
+        return result if failed else path
+
+    for _ in usable(utterances, map(write, utterances, results)):
+        pass
 
 
 def usable(

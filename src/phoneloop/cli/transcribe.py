@@ -1,20 +1,14 @@
 """`phoneloop transcribe`: the phones of each recording."""
 
-import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from phoneloop.cli import options
-from phoneloop.cli.output import print_results, usable
+from phoneloop.cli.output import print_results, usable, write_tiers
 from phoneloop.cli.skipped import SkippedTable
 from phoneloop.errors import AudioError
 from phoneloop.startup import lean_imports
-
-if TYPE_CHECKING:
-    from phoneloop.corpus.utterance import Utterance
 
 
 @click.command()
@@ -32,14 +26,8 @@ if TYPE_CHECKING:
     default="ipa",
     show_default=True,
 )
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(["table", "ctm", "textgrid"], case_sensitive=False),
-    default="table",
-    show_default=True,
-)
-@click.option("--out", type=options.PATH, default=".", metavar="DIR", help="Where TextGrids go.")
+@options.layout("table", "ctm")
+@options.tiers_out
 @options.skipped
 @options.encoder
 @options.device
@@ -65,7 +53,7 @@ def transcribe(
     """
     with lean_imports():
         from phoneloop.corpus.read import find_audio
-        from phoneloop.model import transcripts
+        from phoneloop.model import tiers, transcripts
         from phoneloop.model.api import Model
 
     loaded, utterances = Model(model, encoder, device), find_audio(audio, allow_commands)
@@ -79,24 +67,9 @@ def transcribe(
         header = [*transcripts.COLUMNS, *(f"P({name})" for name in observed)]
         print_results(header, transcripts.table_rows, utterances, results)
     elif layout == "ctm":
-        names = transcripts.recording_names(utterances)
+        names = tiers.recording_names(utterances)
         for u, transcript in usable(utterances, results):
             click.echo(transcripts.ctm(names[u.source.path], u, transcript), nl=False)
     else:
-        paths = _textgrid_paths(utterances, out)
-        for utterance, transcript in usable(utterances, results):
-            transcripts.write_textgrid(paths[utterance], utterance, transcript)
-            click.echo(paths[utterance])
-
-
-def _textgrid_paths(utterances: Sequence["Utterance"], out: Path) -> dict["Utterance", Path]:
-    """Named after the audio where that is unique. One that exists may be somebody's work."""
-    names = [Path(u.source.path).stem for u in utterances]
-    if len(set(names)) < len(names):
-        names = [re.sub(r"[/\0]", "_", u.id).lstrip("._") for u in utterances]
-    paths = [out / f"{name}.TextGrid" for name in names]
-    if len(set(paths)) < len(paths):
-        raise click.ClickException("Two recordings would share a TextGrid. Give them apart.")
-    if taken := next((path for path in paths if path.exists()), None):
-        raise click.ClickException(f"{taken} is there already. Move it, or give another --out.")
-    return dict(zip(utterances, paths, strict=True))
+        writer = tiers.TierWriter("transcribe", layout, out, utterances, audio)
+        write_tiers(writer, transcripts.tiers, utterances, results)

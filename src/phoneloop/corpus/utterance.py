@@ -35,6 +35,7 @@ class Utterance:
     nominal_duration: str = ""  # such as LRE07's 3, 10 and 30
     given_path: str = field(default="", compare=False)  # as the user wrote it
     origin: str = field(default="", compare=False)  # file and line, for messages
+    annotation: str = field(default="", compare=False)  # the file whose tier marks it
     other: dict[str, str] = field(default_factory=dict, compare=False)
 
     def named_speaker(self) -> str:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from statistics import median
 
+from phoneloop.corpus.intervals import Link, time_origin
 from phoneloop.corpus.layouts import Entries, Options, absolute, check_times
-from phoneloop.corpus.layouts.spans import LANGUAGE, SPEAKER, TEXT, UNTRANSCRIBED, Link, Span
+from phoneloop.corpus.layouts.spans import LANGUAGE, SPEAKER, TEXT, UNTRANSCRIBED, Span
 from phoneloop.corpus.utterance import Utterance, derived_id
+from phoneloop.corpus.versions import version
 
 WORDS = re.compile(r"words?", re.IGNORECASE)
 PHONES = re.compile(r"phon(e|eme|etic)?s?|mau", re.IGNORECASE)
@@ -50,12 +52,7 @@ def without_phones(spans: list[Span]) -> tuple[list[Span], str]:
 
 def in_recording(spans: list[Span], links: list[Link], recording: Path) -> list[Span]:
     """The spans with their times counted from the start of this recording."""
-
-    def likeness(link: Link) -> tuple[bool, bool]:
-        name = PureWindowsPath(link.path)
-        return name.name == recording.name, name.stem == recording.stem
-
-    origin = max(links, key=likeness).origin if links else 0
+    origin = time_origin(links, recording)
     if not origin:
         return spans
     return [
@@ -73,13 +70,13 @@ def find_recording(
             if candidate.is_file():
                 known = by_stem.get(candidate.stem, [])
                 return next((f for f in known if absolute(f) == absolute(candidate)), candidate)
-    namesakes = by_stem.get(path.stem, [])
+    namesakes = by_stem.get(stem := version(path)[0], [])
     found = [file for file in namesakes if file.parent == path.parent] or namesakes
     if len(found) > 1:
         raise ValueError(f"it may belong to {found[0]} or to {found[1]}; keep one of them")
     if not found and options.need_audio:
-        raise ValueError(f"its recording is missing; put {path.stem}.wav beside it")
-    return found[0] if found else path.with_suffix(".wav")
+        raise ValueError(f"its recording is missing; put {stem}.wav beside it")
+    return found[0] if found else path.with_name(f"{stem}.wav")
 
 
 def other_media(path: Path, links: list[Link], by_stem: Mapping[str, list[Path]]) -> list[Path]:

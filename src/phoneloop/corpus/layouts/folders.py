@@ -11,6 +11,7 @@ from phoneloop.corpus.layouts.levels import read_levels
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.layouts.spans import is_annotation, read_spans
 from phoneloop.corpus.utterance import Source, Utterance, derived_id
+from phoneloop.corpus.versions import current, series
 from phoneloop.errors import PhoneloopError
 
 # VoxLingua107 names no speakers. A clip's video stands in for one.
@@ -30,7 +31,7 @@ class _Folder:
         self.root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
         self.options = options
         self.recordings = list(filter(is_audio, files))
-        self.annotations = list(filter(is_annotation, files))
+        self.annotations = list(map(current, series(filter(is_annotation, files)).values()))
         self.tables = list(filter(hugging_face.is_metadata, files))
         self.by_stem = defaultdict(list)
         for file in self.recordings if path.is_dir() else filter(is_audio, self.root.iterdir()):
@@ -131,7 +132,12 @@ class _Folder:
             return
         self.segmented |= {recording, *annotations.other_media(file, links, self.by_stem)}
         whole = self.wholes(inside)[0]
-        whole = replace(whole, source=Source(absolute(recording)), given_path=str(recording))
+        whole = replace(
+            whole,
+            source=Source(absolute(recording)),
+            given_path=str(recording),
+            annotation=absolute(file),
+        )
         if adds_nothing:
             yield replace(whole, phones=phones)
             return

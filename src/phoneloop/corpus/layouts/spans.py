@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from phoneloop.corpus.elan import media_links
+from phoneloop.corpus.intervals import Link
 from phoneloop.corpus.labels import label_key
-from phoneloop.corpus.layouts.media import UTF16_MARKS
+from phoneloop.corpus.textgrid import INTERVALS, MEDIA_TIER, TextGrid
 from phoneloop.errors import PhoneloopError
 from phoneloop.tables import place, read_text
 
@@ -22,8 +23,6 @@ TEXT = re.compile(
 PAUSES = {"", "sil", "silent", "silence", "<sil>", "<p:>"}
 UNTRANSCRIBED = "<untranscribed>"
 
-# praatio fails on a time with an exponent, and drops a minus sign.
-ODD_TIME = re.compile(r"^( *(?:xmin|xmax|number) ?= ?|)(-[\d.]+|-?[\d.]+e[-+]?\d+) *$", re.M)
 AUDACITY = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
 LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:[-_][A-Za-z]{2,4})?")
 DIARIZED = re.compile(r"(?:speaker|spk)?[-_]?\d{1,2}", re.IGNORECASE)
@@ -35,13 +34,6 @@ class Span(NamedTuple):
     start: float
     end: float
     label: str
-
-
-class Link(NamedTuple):
-    """A recording that an annotation names."""
-
-    path: str
-    origin: float = 0  # where in it the annotation's time starts, in seconds
 
 
 def is_annotation(path: Path) -> bool:
@@ -61,32 +53,27 @@ def read_spans(path: Path, languages: Collection[str] = ()) -> tuple[list[Span],
         spans = _audacity(path, languages)
     else:
         try:
-            spans, links = _elan(path) if kind == ".eaf" else (_praat(path), [])
+            spans, links = _elan(path) if kind == ".eaf" else _praat(path)
         except UnicodeError:
             raise ValueError(
                 "not UTF-8 text; save it as UTF-8 (in Praat, see Text writing settings)"
             ) from None
-        except Exception as error:  # both libraries let any error of their parsers through
+        except Exception as error:  # pympi lets any error of its parser through
             raise ValueError(f"unreadable ({error}); save it again from Praat or ELAN") from error
     spans = [span._replace(label=re.sub(r"[\r\n]+", " ", span.label).strip()) for span in spans]
     return [span for span in spans if span.label.lower() not in PAUSES], links
 
 
-def _praat(path: Path) -> list[Span]:
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
-    # Praat writes UTF-16 as soon as a label is not ASCII.
-    text = path.read_text("utf-16" if path.read_bytes().startswith(UTF16_MARKS) else "utf-8-sig")
-    text = ODD_TIME.sub(lambda time: f"{time[1]}{max(0.0, float(time[2])):.12f}", text)
-    spans = []
-    for tier in parseTextgridStr(text)["tiers"]:
-        if tier["class"] == "IntervalTier":
-            participant, _, name = tier["name"].rpartition(" - ")  # as forced aligners write it
+def _praat(path: Path) -> tuple[list[Span], list[Link]]:
+    grid, spans = TextGrid(path), []
+    for tier in grid.tiers:
+        if tier.kind == INTERVALS and tier.name != MEDIA_TIER:
+            participant, _, name = tier.name.rpartition(" - ")  # as forced aligners write it
             spans += [
-                Span(name, participant, float(start), float(end), label)
-                for start, end, label in tier["entries"]
+                Span(name, participant, max(0.0, start), max(0.0, end), label)
+                for start, end, label in tier.entries
             ]
-    return spans
+    return spans, grid.links
 
 
 def _elan(path: Path) -> tuple[list[Span], list[Link]]:
@@ -106,17 +93,7 @@ def _elan(path: Path) -> tuple[list[Span], list[Link]]:
                 who = about.get("PARTICIPANT") or participant
                 # ELAN has no empty annotations between segments: one with no text is a segment.
                 spans.append(Span(name, who, start / 1000, end / 1000, label or UNTRANSCRIBED))
-    links = [
-        Link(
-            unquote(media[key]).removeprefix("file:").replace("///", "/"),
-            int(media.get("TIME_ORIGIN") or 0) / 1000,
-        )
-        for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL")
-        for media in eaf.media_descriptors
-        if media.get(key)
-    ]
-    links.sort(key=lambda link: not link.path.lower().endswith(".wav"))  # sound before video
-    return spans, links
+    return spans, media_links(eaf.media_descriptors)
 
 
 def _rttm(path: Path) -> tuple[list[Span], list[Link]]:
