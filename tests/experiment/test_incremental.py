@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from commands import copy_project, jobs_run, manifest_rows, phoneloop, run_config, write_rows
+from commands import copy_project, jobs_run, manifest_rows, phoneloop, rows, run_config, write_rows
 
 import phoneloop as library
 from phoneloop.files import read_json
@@ -80,7 +80,13 @@ def test_a_back_end_setting_needs_no_decoding(experiment):
 def test_a_corrected_label_needs_no_decoding(experiment):
     folder, records = experiment
     write_rows(folder / "manifest.tsv", [records[1] | {"language": "es"}, *records[2:]])
-    assert rerun(folder) == BACK_END_ONWARD | {"survey": 1}
+    printed = run_config(folder, **SETTINGS).stdout
+    assert jobs_run(folder / "out") == BACK_END_ONWARD | {"survey": 1}
+    suspects = rows(folder / "out/results/suspect_labels.tsv")
+    expected = records[1]["utterance"], records[1]["path"], "es", "de"
+    assert tuple(suspects[0].values())[:4] == expected
+    assert f"Suspect labels: {len(suspects)}," in printed and "Next: Check the suspect" in printed
+    assert "A1" not in printed and "Cllr" not in printed
 
 
 def test_a_new_system_runs_only_its_own_steps(experiment):

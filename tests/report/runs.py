@@ -5,23 +5,27 @@ from itertools import combinations
 import numpy as np
 from metrics.synthetic import fuse, make_key, make_scores
 
+from phoneloop.backend.learning_curve import POINTS
+from phoneloop.corpus.utterance import Source
 from phoneloop.files import write_json
 from phoneloop.metrics import non_native
 from phoneloop.metrics.folder import FORMAT
 from phoneloop.metrics.results import write_results
 from phoneloop.metrics.rows import tabulated
 from phoneloop.report.sections.non_native import PAPER
+from phoneloop.steps import findings
 from phoneloop.tables import write_table
 
 PAPER_SYSTEMS = ("A1", "A2", "A3", "A4", "A5", "B1", "B2", "B3")
+ABSENT = Source("/absent.wav")
 
 
-def write_record(run, files, notes=()):
+def write_record(run, files, notes=(), **config):
     record = {
         "format": FORMAT,
         "title": "Field recordings",
         "notes": list(notes),
-        "config": {"features": {"sample_rate": 8000}, "systems": ["A1"]},
+        "config": {"features": {"sample_rate": 8000}, "systems": ["A1"], **config},
         "versions": {"phoneloop": "0.1.0", "numpy": "2.4"},
         "data_digest": "0123456789abcdef",
         "files": list(files),
@@ -29,7 +33,41 @@ def write_record(run, files, notes=()):
     write_json(run / "results/record.json", record)
 
 
-def write_run(run, languages, systems=("A1",), tests=("folds",), notes=(), **key_options):
+def finding_tables(key, scores, source):
+    """Every utterance has this source."""
+    random, part = np.random.default_rng(0), {"path": source.path, "part": source[1:4]}
+    trials = [{"id": u.id, "language": u.language, "speaker": u.speaker, **part} for u in key]
+    shares = np.array([*(share for _, share in POINTS), 1])[:, None]
+    truth = np.unique([u.language for u in key], return_inverse=True)[1]
+    mapped = np.arange(len(key))[:: 1 + len(key) // 800]
+    places = random.normal(0, 8, (truth.max() + 1, 2))[truth] + random.normal(size=(len(key), 2))
+    fused = {
+        "languages": np.array(scores.languages),
+        "held_out": scores.llr,
+        "curve": random.random(len(key)) < 0.4 + 0.5 * shares,
+        "amounts": shares * [12, 8],
+        "mapped": mapped,
+        "map": places[mapped],
+    }
+    errors = [row | {"test": "folds"} for row in findings.errors(scores, trials)]
+    return {
+        "suspect_labels.tsv": tabulated(findings.suspects(fused, trials), findings.CLIP_COLUMNS),
+        "errors.tsv": tabulated(errors, ["test", *findings.CLIP_COLUMNS]),
+        "learning_curve.tsv": tabulated(list(findings.learning_curve(fused, trials))),
+        "map.tsv": tabulated(list(findings.embedding_map(fused, trials))),
+    }
+
+
+def write_run(
+    run,
+    languages,
+    systems=("A1",),
+    tests=("folds",),
+    notes=(),
+    source=ABSENT,
+    config=(),
+    **key_options,
+):
     folder = run / "results"
     key = make_key(languages, **key_options)
     scores = {s: make_scores(key, 1.5 + n / 40, seed=n) for n, s in enumerate(systems)}
@@ -45,7 +83,7 @@ def write_run(run, languages, systems=("A1",), tests=("folds",), notes=(), **key
     tables = {
         "data.tsv": (
             "set language utterances speakers hours",
-            [("train", language, 32, 8, 0.25) for language in languages],
+            [("training", language, 32, 8, 0.25) for language in languages],
         ),
         "left_out.tsv": ("set utterance path cause", [("train", "u7", "a/7.wav", "is silent")]),
         "ngrams.tsv": (
@@ -60,7 +98,10 @@ def write_run(run, languages, systems=("A1",), tests=("folds",), notes=(), **key
     }
     for name, (header, rows) in tables.items():
         write_table(folder / name, header.split(), rows)
-    write_record(run, [*(str(path.relative_to(folder)) for path in paths), *tables], notes)
+    for name, table in (found := finding_tables(key, scores["default"], source)).items():
+        write_table(folder / name, *table)
+    files = [*(str(path.relative_to(folder)) for path in paths), *tables, *found]
+    write_record(run, files, notes, **dict(config))
 
 
 def write_non_native(run):

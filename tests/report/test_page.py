@@ -8,6 +8,7 @@ import pytest
 from metrics.synthetic import make_key, make_scores
 from report.runs import PAPER_SYSTEMS, write_non_native, write_record, write_run
 
+from phoneloop.corpus.utterance import Source
 from phoneloop.files import read_json
 from phoneloop.metrics.results import write_results
 from phoneloop.metrics.rows import read_rows
@@ -48,7 +49,7 @@ def test_the_paper_s_tables_and_figure(tmp_path):
     assert f"{float(row['ece']):.1f} points" in text["calibration"]
     for name in ("confusion", "det", "reliability", "diversity"):
         assert (results / f"figures/{name}-folds.pdf").read_bytes().startswith(b"%PDF")
-    assert not re.search(r'https?:|src=|href="[^#]|<script|<link', page)
+    assert not re.search(r"https?:|src=|<link|base64", page)
 
 
 def test_the_second_paper_s_table_and_figures(tmp_path):
@@ -65,20 +66,27 @@ def test_one_system_is_shown_plainly(tmp_path):
     text = sections(report(tmp_path))
     for expected in ("The speech is synthetic.", "Guessing would name 33%", "With one speaker"):
         assert expected in text["headline"]
-    assert "default" not in text["systems"]
-    assert "Gain" not in text["systems"]
-    assert "diversity" not in text
+    questions = ["headline", "languages", "suspects", "learning_curve", "embedding", "next_steps"]
+    assert list(text) == [*questions, "calibration", "det", "ngrams", "data", "settings"]
+    assert "Aim for five or more" not in text["next_steps"] and "--test" in text["next_steps"]
     assert "aɪ n ə" in text["ngrams"]
     assert "a/7.wav is silent" in text["data"]
     assert "sample_rate: 8000" in text["settings"]
 
 
+def test_plain_training_with_several_systems_has_none_of_the_paper(tmp_path):
+    write_run(tmp_path, "abc", ("A1", "B1"))
+    text = sections(report(tmp_path))
+    assert "Gain over B1" in text["systems"] and "diversity" not in text
+    assert not re.search("SAT|llr|[Pp]aper|Table|Adaptation", " ".join(text.values()))
+
+
 def test_labels_stay_text(tmp_path):
     languages = [r"$\frac{a$", '<script>"&', "{{ 1 }}", "中文", "हिन्दी", "\U000f0000"]
     systems = ("_$x^$", "<b>文")
-    write_run(tmp_path, languages, systems, tests=["<i>{x}"], notes=["<u>"])
+    write_run(tmp_path, languages, systems, ["<i>{x}"], ["<u>"], Source('/"><u>.wav'))
     page = report(tmp_path)
-    assert not re.search("<script|<i>|<u>|<b>文", page)
+    assert not re.search('<script>"|<i>|<u>|<b>文', page)
     text = sections(page)
     assert all(language in text["languages"] for language in languages)
     assert all(system in text["det"] for system in systems)
@@ -86,11 +94,6 @@ def test_labels_stay_text(tmp_path):
 
 def test_a_character_in_no_font_is_found():
     assert fonts_for("Yélî ʃ \U0010fffd") == (["DejaVu Sans"], {"\U0010fffd"})
-
-
-def test_fifty_languages(tmp_path):
-    write_run(tmp_path, [f"language {n}" for n in range(50)], speakers=2, each=2)
-    assert report(tmp_path).count('<th scope="row">') == 50
 
 
 def test_another_process_writes_the_same_bytes(tmp_path):

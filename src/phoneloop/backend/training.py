@@ -6,6 +6,7 @@ comes from the other folds, each scored by a model that saw neither.
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +33,16 @@ class Examples(NamedTuple):
     class_languages: np.ndarray  # [class]
 
 
-def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[Linear, np.ndarray]:
+def train(
+    examples: Examples,
+    settings: Backend,
+    cross_validate: bool,
+    diagnose: Callable[[Callable[[np.ndarray, int], np.ndarray], np.ndarray], None] | None = None,
+) -> tuple[Linear, np.ndarray]:
     """The classifier from all folds, and held-out margins [tested fold, example, language].
 
-    The last tested fold is none, and belongs to that classifier.
+    The last tested fold is none, and belongs to that classifier. `diagnose` is given `refit`,
+    and the examples as points [example, axis].
     """
     classes, folds, languages = examples.classes, examples.folds, examples.class_languages
     first_classes = np.flatnonzero(np.diff(languages, prepend=-1))
@@ -51,9 +58,10 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
 
     @functools.cache
     def margins_without(left_out: frozenset[int], unseen: int) -> np.ndarray:
+        return margins_from(~np.isin(folds, list(left_out)), space_without(unseen)[0], settings)
+
+    def margins_from(training: np.ndarray, space: Subspace, settings: Backend) -> np.ndarray:
         """[penalty, example, language]"""
-        training = ~np.isin(folds, list(left_out))
-        space = space_without(unseen)[0]
         if space.is_exact and settings.classifier == "ridge" and not settings.nuisance:
             kernel, targets = space.kernel(training), 2 * np.eye(len(languages))[classes] - 1
             sample_weight = balanced(classes[training]) * training.sum()
@@ -64,7 +72,7 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
             margins = np.stack([points @ weights.T + biases for weights, biases in planes])
         return np.maximum.reduceat(margins, first_classes, axis=2).astype(np.float32)
 
-    held_out = []
+    held_out, penalties = [], {}
     for tested in [*(np.unique(folds) if cross_validate else ()), NO_FOLD]:
         margins = np.empty((len(settings.penalties), len(folds), len(first_classes)), "f")
         for fold in np.unique(folds):
@@ -74,12 +82,21 @@ def train(examples: Examples, settings: Backend, cross_validate: bool) -> tuple[
         known = examples.natural & (folds != tested)
         best = int(np.argmin([cross_entropy(m[known], languages[classes[known]]) for m in margins]))
         held_out.append(margins[best])
+        penalties[tested] = settings.penalties[best]
 
     space, kept = space_without(NO_FOLD)
     axes = space.coordinates(np.ones(len(folds), bool))
     ((weights, biases),) = _fit(
         axes.points, classes, len(languages), settings, slice(best, best + 1)
     )
+
+    def refit(training: np.ndarray, tested: int) -> np.ndarray:
+        """Margins [example, language] from these examples, with the tested fold's penalty."""
+        penalty = penalties.get(tested, penalties[NO_FOLD])
+        return margins_from(training, space, replace(settings, regularization=(penalty,)))[0]
+
+    if diagnose:
+        diagnose(refit, axes.points)
     return Linear(*space.expand(axes, weights), biases, first_classes, kept), np.stack(held_out)
 
 

@@ -36,6 +36,9 @@ from phoneloop.startup import lean_imports
 )
 @options.device
 @click.option("--open-set", is_flag=True, help="Allow test languages that DATA lacks.")
+@click.option(
+    "--embed-audio", is_flag=True, help="Put the suspect clips into the report, for others to hear."
+)
 @options.cores
 @options.profile
 @options.allow_commands

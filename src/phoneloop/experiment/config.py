@@ -141,6 +141,8 @@ class Config(Section):
     """The report's heading."""
     notes: Annotated[list[str], BeforeValidator(_listed)] = []
     """Sentences to show beside the results."""
+    embed_audio: bool = False
+    """Put the suspect and wrongly named clips into the report, in place of links to them."""
     train: Locations = []
     """Speech with language labels: manifests, or folders in a known layout."""
     test: Locations = []

@@ -144,6 +144,7 @@ def _surveyed(item: Item) -> dict[str, Any]:
         "labels": digest(source.start, source.end, source.channel, DIGESTED(item.utterance)),
         "digest": source.command or item.sha256,
         "path": source.path,
+        "part": [source.start, source.end, source.channel],
         "source": audio.describe(source),
         "seconds": item.seconds,
         "fault": item.fault,

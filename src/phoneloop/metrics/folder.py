@@ -58,6 +58,12 @@ class ResultsFolder:
                 frame[column] = pd.to_numeric(frame[column])
         return frame
 
+    def rows(self, name: str, **where: str) -> list[dict[str, str]]:
+        """Those that have the given cells, as text; none if the run did not write the table."""
+        header, cells = self.cells(name) if name in self.names else ([], [])
+        rows = (dict(zip(header, row, strict=True)) for row in cells)
+        return [row for row in rows if where.items() <= row.items()]
+
     def cells(self, name: str) -> tuple[list[str], list[list[str]]]:
         """A table's header and rows as text, for a caller that cannot wait for pandas to load."""
         name = name.removesuffix(".tsv")

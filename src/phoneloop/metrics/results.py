@@ -62,8 +62,6 @@ def write_results(
 
 
 def summary(folder: Path) -> str:
-    """The table that a run prints at its end, with no final newline. Empty if it had no test."""
-    results = ResultsFolder(folder)
-    header, cells = results.cells("metrics") if "metrics" in results.names else ([], [])
-    rows = [dict(zip(header, row, strict=True)) for row in cells]
+    """Every system's main metrics, with no final newline. Empty if the run had no test."""
+    rows = ResultsFolder(folder).rows("metrics")
     return readable(rows, ("test", "system")) if rows else ""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phoneloop.acoustic.folder import SILENCE
 from phoneloop.ngrams.counts import order_starts, spell
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.stage import Batch, Embedder
@@ -40,4 +41,7 @@ class NgramVector(Embedder):
             yield vector
 
     def label(self, dimension: int) -> str:
-        return " ".join(spell(dimension, self.decode.scorer.loop.phones))
+        """Nothing for an n-gram with a silence, which tells of pauses and not of sounds."""
+        phones = spell(dimension, self.decode.scorer.loop.phones)
+        has_silence = any(phone.partition("@")[0].lower() == SILENCE for phone in phones)
+        return "" if has_silence else " ".join(phones)

@@ -15,13 +15,9 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from phoneloop.files import atomic
+from phoneloop.report.colours import COLOURS, GREY
 from phoneloop.report.fonts import fonts_for
 
-BLUE, ORANGE, GREY = "#1f5fa8", "#c8551b", "#8a929c"
-COLOURS = (
-    *(BLUE, ORANGE, "#2a8c68", "#8b55b5", "#c9a012"),
-    *("#45a9d6", "#d2609a", "#7a5540", "#86a832", "#4a515a"),
-)
 STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",  # the browser draws the text, in any script

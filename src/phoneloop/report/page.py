@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import jinja2
-
 from phoneloop.files import write_text
 from phoneloop.report import figures
 from phoneloop.report.results import Results, records
@@ -12,64 +10,46 @@ from phoneloop.report.sections import (
     data,
     det,
     diversity,
+    embedding,
     headline,
     languages,
+    learning_curve,
+    next_steps,
     ngrams,
     non_native,
     recognizers,
     settings,
+    suspects,
     systems,
 )
+from phoneloop.report.templating import templates
 
-SECTIONS = (
-    headline,
-    non_native,
-    systems,
-    languages,
-    det,
-    calibration,
-    diversity,
-    ngrams,
-    recognizers,
-    data,
-    settings,
+FINDINGS = (suspects, learning_curve, embedding)
+APPENDIX = (ngrams, recognizers, data, settings)
+# Someone who trains a model has questions about their data. An experiment compares systems.
+TRAINING = (headline, languages, *FINDINGS, next_steps, systems, calibration, det, *APPENDIX)
+EXPERIMENT = (
+    *(headline, non_native, systems, languages, det, calibration, diversity),
+    *(*FINDINGS, *APPENDIX),
 )
-TEST_TITLES = {"folds": "Cross-validation", "test": "Test split"}
 
 
-def write_report(run: Path) -> list[Path]:
-    """Write report.html and results/figures/*.pdf from the files in results/, and return them."""
-    results = Results(run / "results")
+def write_report(run: Path, home: Path | None = None) -> list[Path]:
+    """Write report.html and results/figures/*.pdf from the files in results/, and return them.
+
+    `home` is where these files will be moved to, if anywhere.
+    """
+    results = Results(run / "results", home or run)
+    modules = EXPERIMENT if results.is_experiment else TRAINING
     with figures.style():
-        contexts = {module: module.context(results) for module in SECTIONS}
-    sections = [
-        {"name": module.__name__.rpartition(".")[2], "title": module.TITLE, "context": context}
-        for module, context in contexts.items()
-        if context
-    ]
-    templates = _templates()
-    for section in sections:
-        template = templates.get_template(f"{section['name']}.html")
-        section["html"] = template.render(section["context"])
-    page = templates.get_template("page.html").render(record=results.record, sections=sections)
+        contexts = {module: module.context(results) for module in modules}
+    environment, sections = templates(records=records), []
+    environment.globals["is_experiment"] = results.is_experiment
+    for module, context in contexts.items():
+        if context:
+            name = module.__name__.rpartition(".")[2]
+            html = environment.get_template(f"{name}.html").render(context)
+            sections.append({"name": name, "title": module.TITLE, "html": html})
+    page = environment.get_template("page.html").render(record=results.record, sections=sections)
     write_text(run / "report.html", page + "\n")
     return [run / "report.html", *results.figures]
-
-
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("phoneloop.report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters |= {"number": _number, "records": records}
-    templates.filters["test_title"] = lambda test: TEST_TITLES.get(test, test)
-    return templates
-
-
-def _number(value: float | None, decimals: int = 0) -> str:
-    if value is None:
-        return "–"
-    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞")

@@ -10,16 +10,17 @@ from matplotlib.figure import Figure
 
 from phoneloop.metrics.folder import ResultsFolder
 from phoneloop.metrics.rows import Row
+from phoneloop.report.advice import DEFAULT, is_experiment
 from phoneloop.report.figures import inline_svg, save_pdf
 
 Context = dict[str, Any]  # a template's variables; a section with none is left out
 
-DEFAULT = "default"  # the system that model/ holds
-
 
 class Results:
-    def __init__(self, folder: Path) -> None:
-        self.folder = ResultsFolder(folder)
+    def __init__(self, folder: Path, home: Path) -> None:
+        """`home` is the folder in which the page will be opened."""
+        self.folder, self.home = ResultsFolder(folder), home
+        self.is_experiment = is_experiment(self.folder)
         self.record, self._table = self.folder.record, cache(self.folder.table)
         self.figures: list[Path] = []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.identify import Classifier
 from phoneloop.pipeline.stage import Embedder
 from phoneloop.pipeline.stored import Stored
+from phoneloop.steps.diagnosis import Diagnosis
 from phoneloop.steps.step import Job, Listing, Step
 
 TELLING = 10  # dimensions listed for each language
@@ -83,11 +85,13 @@ class FitBackend(Step):
             return embedding
 
         examples = Examples(vector, classes[rows], fold[rows], natural, pairs[:, 0])
+        diagnosis = Diagnosis(trials["training"], np.array(places), seconds)
         if self.embedder.gives_margins:
             margins = np.array(list(map(vector, range(len(places)))))
             linear, held_out = Linear.empty(), np.tile(margins, (fold.max() + 2, 1, 1))
+            diagnosis(lambda *_: margins, None)
         else:
-            linear, held_out = train(examples, self.backend, trials["cross_validate"])
+            linear, held_out = train(examples, self.backend, trials["cross_validate"], diagnosis)
         linear.save(self.path("classifier.npz"))
         with atomic(self.margins) as partial:
             np.savez(
@@ -96,6 +100,7 @@ class FitBackend(Step):
                 seconds=seconds[natural],
                 held_out=held_out[:, natural],
                 tests=list(self._test_evidence(trials["tests"], len(names))),
+                **diagnosis.arrays,
             )
         write_json(self.telling, list(self._telling(names.tolist(), linear)))
 
@@ -112,11 +117,12 @@ class FitBackend(Step):
             return
         weights = np.maximum.reduceat(linear.weights, linear.first_classes)
         for language, own in zip(languages, weights, strict=True):
-            for rank, place in enumerate(np.argsort(-own)[:TELLING].tolist(), start=1):
-                if label := self.embedder.label(
-                    place if linear.kept is None else linear.kept[place]
-                ):
-                    yield [self.member, language, rank, label, f"{own[place]:.4f}"]
+            places = np.argsort(-own)[: 20 * TELLING]  # not every dimension has a label
+            dimensions = places if linear.kept is None else linear.kept[places]
+            labelled = zip(map(self.embedder.label, dimensions.tolist()), own[places], strict=True)
+            shown = islice((pair for pair in labelled if pair[0]), TELLING)
+            for rank, (label, weight) in enumerate(shown, start=1):
+                yield [self.member, language, rank, label, f"{weight:.4f}"]
 
 
 def _refuse_thin(languages: Sequence[str], folds: Sequence[str], rows: np.ndarray) -> None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from phoneloop.backend import fusion
 from phoneloop.backend.fusion import Calibration, Term
+from phoneloop.backend.learning_curve import POINTS
+from phoneloop.backend.tsne import tsne
 from phoneloop.files import atomic, write_json
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.identify import Identifier
@@ -36,7 +38,10 @@ class Fuse(Step):
 
     @property
     def scores(self) -> str:
-        """[row or pair, utterance, language], for the folds' utterances and then the tests'."""
+        """[row or pair, utterance, language], for the folds' utterances and then the tests'.
+
+        It also has the model's own system on the training rows: held out, and with less speech.
+        """
         return self.path("scores.npz")
 
     @property
@@ -77,6 +82,24 @@ class Fuse(Step):
             np.concatenate([fusion.fuse(terms(one, f), evidence[f], priors) for f in evidence])
             for one in self.rows + self.pairs
         ]
+        used = np.flatnonzero(self.rows[-1].weights).tolist()
+
+        def held_out(own: int, point: int | None = None) -> np.ndarray:
+            """[row of this fold, language], by classifiers that have not seen it."""
+            tested, part = own if parts else FINAL, np.flatnonzero(fold == own)
+            found = np.zeros((len(systems), len(part), len(names) + 1))
+            found[used] = [systems[i].of_utterances(tested, part, point) for i in used]
+            return fusion.fuse(terms(self.rows[-1], tested), found, priors)[:, : len(names)]
+
+        def right(own: int, point: int | None) -> np.ndarray:
+            scores = held_out(own, point)
+            return (scores.argmax(axis=1) == truth[fold == own]) & ~np.isnan(scores[:, 0])
+
+        curve = [
+            np.concatenate([right(own, point) for own in systems[0].curve_folds])
+            for point in [*range(len(POINTS)), None]
+        ]
+        mapped = [systems[i] for i in used if len(systems[i].mapped)]
         with atomic(self.scores) as partial:
             np.savez(
                 partial,
@@ -84,8 +107,12 @@ class Fuse(Step):
                 folds=np.array([keys[row] for part in parts.values() for row in part], str),
                 tests=np.array(trials["tests"], str),
                 llr=np.stack(llr)[..., : len(names)],
+                held_out=np.concatenate(list(map(held_out, range(fold.max() + 1)))),
+                curve=curve,  # [point, row of the first folds]: whether the answer is right
+                amounts=systems[0].amounts,
+                mapped=mapped[0].mapped if mapped else [],  # rows
+                map=tsne(np.mean([s.cosines for s in mapped], axis=0)) if mapped else [],
             )
-        used = np.flatnonzero(self.rows[-1].weights).tolist()
         final = [[w, list(map(used.index, own)), c] for w, own, c in terms(self.rows[-1], FINAL)]
         calibration = {"languages": names.tolist(), "terms": final}
         write_json(self.identifier.calibration.location, calibration)
@@ -98,16 +125,24 @@ class _Margins:
         with np.load(backend.margins) as file:
             self.rows, self._copies, _ = file["places"].T
             self._held_out, self._seconds = file["held_out"], file["seconds"]
-            self.tests = file["tests"]
+            self.tests, self._curve = file["tests"], file["curve"]
+            self.curve_folds, self.amounts = file["curve_folds"].tolist(), file["amounts"]
+            self.mapped = self.rows[self._copies == 0][file["mapped"]]
+            self.cosines = file["cosines"]
         self._shrinkage = backend.embedder.duration_shrinkage
 
     def of_segments(self, tested: int) -> np.ndarray:
         return fusion.evidence(self._held_out[tested], self._seconds, self._shrinkage)
 
-    def of_utterances(self, tested: int, rows: np.ndarray) -> np.ndarray:
-        """[row, language + 1], with NaN for an utterance that has no segments."""
+    def of_utterances(self, tested: int, rows: np.ndarray, point: int | None = None) -> np.ndarray:
+        """[row, language + 1], with NaN for an utterance that has no segments.
+
+        A point of the learning curve has only the segments of the first folds.
+        """
         whole = self._copies == 0  # pieces only calibrate
-        evidence, seconds = self.of_segments(tested)[whole], self._seconds[whole]
+        margins = self._held_out[tested][whole] if point is None else self._curve[point]
+        seconds = self._seconds[whole][: len(margins)]
+        evidence = fusion.evidence(margins, seconds, self._shrinkage)
         bounds = np.searchsorted(self.rows[whole], [rows, rows + 1]).T
         nothing = np.full(evidence.shape[1], np.nan)
         return np.array(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phoneloop.corpus.channel import check_channel
+from phoneloop.corpus.channel import ChannelCheck, check_channel
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.files import read_json, write_json
 from phoneloop.pipeline.graph import Node
@@ -78,7 +78,12 @@ class Report(Step):
         from phoneloop.report.page import write_report
 
         record = {"format": FORMAT, **self.record.read(), "seeds": SEEDS}
-        record["notes"] += self._notes()
+        if self.fitted.phones:
+            record["notes"] += read_json(self.fitted.phones.tables)["notes"]
+        if self.fitted.fuse:
+            channel = self._check_channel(self.fitted.fuse)
+            record["notes"].append(channel.sentence)
+            record["own_channel"] = channel.suspects
         record["data_digest"] = read_json(self.survey.found)["data_digest"]
         with publish(job.folder.absolute(), self.rule, self.key) as stage:
             results = stage / "results"
@@ -86,22 +91,21 @@ class Report(Step):
                 if rows:
                     write_table(results / f"{name}.tsv", header, rows)
             if self.fitted.fuse:
-                self._write_metrics(results, self.fitted.fuse)
+                fused = dict(np.load(self.fitted.fuse.scores))
+                self._write_metrics(results, self.fitted.fuse, fused)
+                self._write_findings(results, self.fitted.fuse, fused)
             paths = (path.relative_to(results).as_posix() for path in results.rglob("*.tsv"))
             write_json(results / "record.json", record | {"files": sorted(paths)})
-            write_report(stage)
+            write_report(stage, job.folder)
 
-    def _notes(self) -> Iterator[str]:
-        if self.fitted.phones:
-            yield from read_json(self.fitted.phones.tables)["notes"]
-        if self.fitted.fuse:
-            found, training = self.survey.outcomes(), self.fitted.fuse.trials.read()["training"]
-            probed = [
-                (found[key]["channel"], language, fold)
-                for fold, language, *_, key in training
-                if "channel" in found[key]
-            ]
-            yield check_channel(*zip(*probed, strict=True)).sentence
+    def _check_channel(self, fuse: Fuse) -> ChannelCheck:
+        found = self.survey.outcomes()
+        probed = [
+            (found[key]["channel"], language, fold)
+            for fold, language, *_, key in fuse.trials.read()["training"]
+            if "channel" in found[key]
+        ]
+        return check_channel(*zip(*probed, strict=True))
 
     def _tables(self) -> Iterator[tuple[str, Table]]:
         surveyed = read_json(self.survey.found)
@@ -139,10 +143,10 @@ class Report(Step):
                     totals[system] += gain, own["frames"]
         return [[system, f"{gain / frames:.4f}"] for system, (gain, frames) in totals.items()]
 
-    def _write_metrics(self, folder: Path, fuse: Fuse) -> None:
+    def _write_metrics(self, folder: Path, fuse: Fuse, fused: dict[str, Any]) -> None:
         from phoneloop.metrics.results import write_results
 
-        fused, systems = dict(np.load(fuse.scores)), [row.name for row in fuse.rows]
+        systems = [row.name for row in fuse.rows]
         pairs = [pair.name.partition("+")[::2] for pair in fuse.pairs]
         counted = (
             list(combinations(self.fitted.diversities[0].systems, 2))
@@ -161,6 +165,28 @@ class Report(Step):
             by_pair[test] = {pair: (means.get(pair, np.nan), own) for pair, own in of_pairs}
         baseline = "B1" if "B1" in systems else systems[0]
         write_results(folder, keys, by_system, by_pair, baseline, fuse.open_set)
+
+    def _write_findings(self, folder: Path, fuse: Fuse, fused: dict[str, Any]) -> None:
+        from phoneloop.metrics.rows import tabulated
+        from phoneloop.steps import findings
+
+        sets, own = self.survey.sets.read(), fused | {"llr": fused["llr"][[len(fuse.rows) - 1]]}
+        by_id = {row["id"]: row for row in sets["training"]}
+        training = [by_id[name] for *_, name, _ in fuse.trials.read()["training"]]
+        errors = []
+        for test in self.tests.read():
+            trials = sets["training" if test == FOLDS else test]
+            (scores,) = _scores(own, test, trials)
+            errors += [row | {"test": test} for row in findings.errors(scores, trials)]
+        tables = {
+            "suspect_labels": tabulated(findings.suspects(fused, training), findings.CLIP_COLUMNS),
+            "errors": tabulated(errors, ["test", *findings.CLIP_COLUMNS]),
+            "learning_curve": tabulated(list(findings.learning_curve(fused, training))),
+        }
+        if points := list(findings.embedding_map(fused, training)):
+            tables["map"] = tabulated(points)
+        for name, table in tables.items():
+            write_table(folder / f"{name}.tsv", *table)
 
 
 def _joined(paths: Sequence[str]) -> list[Any]:

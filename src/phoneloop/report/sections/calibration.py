@@ -3,7 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from phoneloop.report.figures import BLUE, GREY, plot
+from phoneloop.report.colours import BLUE, GREY
+from phoneloop.report.figures import plot
 from phoneloop.report.results import Context, Results
 
 TITLE = "Probabilities"

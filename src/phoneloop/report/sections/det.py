@@ -6,10 +6,11 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from phoneloop.report.figures import COLOURS, GREY, plot
+from phoneloop.report.colours import COLOURS, GREY
+from phoneloop.report.figures import plot
 from phoneloop.report.results import Context, Results
 
-TITLE = "Misses and false alarms"
+TITLE = "Detection"
 TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 60, 80)  # percent
 
 

@@ -3,7 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from phoneloop.report.figures import BLUE, ORANGE, plot
+from phoneloop.report.colours import BLUE, ORANGE
+from phoneloop.report.figures import plot
 from phoneloop.report.results import Context, Results
 from phoneloop.report.sections.systems import PAPER
 
@@ -20,13 +21,13 @@ def context(results: Results) -> Context | None:
             "correlations": results.table("correlations", test=test),
         }
         for test, pairs in results.groups("fusions", "test").items()
-        if pairs.eer.notna().all()
+        if len(pairs) > 1 and pairs.eer.notna().all()
     ]
     return {"tests": tests} if tests else None
 
 
 def _figure(results: Results, test: str, pairs: pd.DataFrame) -> str:
-    return results.show(f"diversity-{test}", _scatter(pairs)) if len(pairs) else ""
+    return results.show(f"diversity-{test}", _scatter(pairs)) if len(pairs) > 1 else ""
 
 
 def _scatter(pairs: pd.DataFrame) -> Figure:

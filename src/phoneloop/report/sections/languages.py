@@ -6,12 +6,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from phoneloop.metrics.rows import Row
-from phoneloop.report.figures import BLUE
+from phoneloop.report.colours import BLUE
 from phoneloop.report.results import Context, Results
 
-TITLE = "Languages"
+TITLE = "Confusions"
 UNSCORED = "(unscored)"
 MAX_NUMBERED = 20  # a larger matrix has colours alone
+PAIRS = 6  # the commonest confusions, in words
 MAX_LABEL = 24  # characters, in the PDF
 
 
@@ -34,8 +35,10 @@ def _test(results: Results, main: Row) -> Context | None:
     answers = [answer or UNSCORED for answer in answers]
     results.save(f"confusion-{main['test']}", _matrix(shares, spoken, answers))
     wrong = shares * (1 - np.eye(*shares.shape))
+    mistakes = cells[(cells.answer != cells.language) & (cells.answer != "")]
     return {
         "main": main,
+        "pairs": mistakes.nlargest(PAIRS, "trials"),
         "answers": answers,
         "numbered": len(answers) <= MAX_NUMBERED,
         "rows": rows.assign(shares=shares.tolist(), mistake=wrong.argmax(1), mistaken=wrong.max(1)),

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from phoneloop.metrics.non_native import OVER_GROUPS, OVER_PHONES
-from phoneloop.report.figures import COLOURS, GREY, plot
+from phoneloop.report.colours import COLOURS, GREY
+from phoneloop.report.figures import plot
 from phoneloop.report.results import Context, Results
 
 TITLE = "Non-native speech"

@@ -28,8 +28,11 @@ PAPER = {
 
 def context(results: Results) -> Context | None:
     tests = [_test(results, main["test"], main["system"]) for main in results.mains()]
-    adaptation = records(results.table("adaptation"))
-    return {"tests": tests, "paper": PAPER, "adaptation": adaptation} if tests else None
+    if results.is_experiment:
+        adaptation = records(results.table("adaptation"))
+        return {"tests": tests, "paper": PAPER, "adaptation": adaptation} if tests else None
+    tests = [test for test in tests if test["main"] or test["durations"]]
+    return {"tests": tests, "paper": {}, "adaptation": []} if tests else None
 
 
 def _test(results: Results, test: str, main: str) -> Context:
