@@ -5,6 +5,8 @@ Kaldi's side is gmm-latgen-faster and lattice-to-post, which is a floor for any 
 
 import os
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from common import (
@@ -21,8 +23,8 @@ from common import (
 )
 
 from phoneloop.acoustic.folder import SHIPPED
-from phoneloop.acoustic.gmm import log_likelihoods
-from phoneloop.decoding.settings import Decoder
+from phoneloop.acoustic.gmm import Gmm
+from phoneloop.decoding.settings import Decoder, Lattices
 from phoneloop.kaldi import archives
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.front_ends import FrontEnds
@@ -30,13 +32,24 @@ from phoneloop.pipeline.gmm import chain
 from phoneloop.pipeline.stage import Batch, Segment
 from phoneloop.systems.definitions import TABLE_1, Adaptation
 
-ENGLISH = FrontEnds().gmm(SHIPPED / "en", "en")
+FLOATS = FrontEnds().gmm(SHIPPED / "en", "en")
+ENGLISH = replace(FLOATS, quantized=True)  # as a configuration has it by default
+
+
+def eight_systems(first: Decode) -> list[Decode]:
+    return [chain(first, system, Adaptation()) for system in TABLE_1.values()]
+
+
 CASES = {
     "exact, A1": [Decode(ENGLISH)],
-    "exact, A1, the paper's loop": [Decode(ENGLISH, decoder=PAPERS_LOOP)],
-    "exact, A1, nothing skipped": [Decode(ENGLISH, decoder=Decoder(skip=0))],
-    "exact, all eight systems": [chain(Decode(ENGLISH), s, Adaptation()) for s in TABLE_1.values()],
+    "exact, A1, float32": [Decode(FLOATS)],
+    "exact, A1, float32, nothing skipped": [Decode(FLOATS, decoder=Decoder(skip=0))],
+    "exact, all eight systems": eight_systems(Decode(ENGLISH)),
+    "exact, all eight systems, float32": eight_systems(Decode(FLOATS)),
     "lattice, A1, the paper's loop": [Decode(ENGLISH, "lattice", PAPERS_LOOP)],
+    "the same, kept, and so searched by Kaldi": [
+        Decode(ENGLISH, "lattice", PAPERS_LOOP, Lattices(keep=True))
+    ],
 }
 
 
@@ -48,15 +61,22 @@ def decode(speech: list[np.ndarray], passes: list[Decode]) -> None:
             batch[last]
 
 
-def through_blas(packed: np.ndarray, x: np.ndarray) -> np.ndarray:
+def through_blas(gmm: Gmm) -> Callable[[np.ndarray], np.ndarray]:
     """What `log_likelihoods` gives, without simd.py."""
-    terms = np.hstack([x, x**2, np.ones((len(x), 1), "f")]) * np.float32(np.log(2))
-    densities = (terms @ packed).reshape(len(x), -1, len(ENGLISH.gmm.gmm.weights))
-    peaks = densities.max(axis=1)
-    densities -= peaks[:, None]
-    return peaks + np.log(
-        np.exp(densities.clip(-60, None, out=densities), out=densities).sum(axis=1)
-    )
+    precisions = 1 / gmm.variances
+    constants = gmm.log_peaks - (gmm.means**2 * precisions).sum(axis=2) / 2
+    packed = np.dstack([gmm.means * precisions, -precisions / 2, constants.astype("f")])
+    flat = packed.T.reshape(packed.shape[2], -1)
+
+    def log_likelihoods(x: np.ndarray) -> np.ndarray:
+        terms = np.hstack([x, x**2, np.ones((len(x), 1), "f")])
+        densities = (terms @ flat).reshape(len(x), -1, len(packed))
+        peaks = densities.max(axis=1)
+        densities -= peaks[:, None]
+        np.exp(densities.clip(-60, None, out=densities), out=densities)
+        return peaks + np.log(densities.sum(axis=1))
+
+    return log_likelihoods
 
 
 def main(seconds: float = 600) -> None:
@@ -75,16 +95,16 @@ def main(seconds: float = 600) -> None:
     for name, passes in CASES.items():
         ours = best(lambda passes=passes: call(lambda: decode(speech, passes))).cpu
         row(name, ours, kaldi / ours)
-    packed = ENGLISH.gmm.packed
-    flat = packed.transpose(1, 2, 0).reshape(packed.shape[1], -1)
-    np.testing.assert_allclose(
-        through_blas(flat, speech[0]), log_likelihoods(packed, speech[0]), atol=0.01
-    )
-    row(
-        "likelihoods alone",
-        best(lambda: call(lambda: [log_likelihoods(packed, x) for x in speech])).cpu,
-    )
-    row("  through BLAS", best(lambda: call(lambda: [through_blas(flat, x) for x in speech])).cpu)
+    scorers = {
+        "likelihoods alone": ENGLISH.gmm.log_likelihoods,
+        "  in float32": FLOATS.gmm.log_likelihoods,
+        "  through NumPy and BLAS": through_blas(FLOATS.gmm.gmm),
+    }
+    for name, score in scorers.items():
+        np.testing.assert_allclose(
+            score(speech[0]), FLOATS.gmm.log_likelihoods(speech[0]), atol=0.05
+        )
+        row(name, best(lambda score=score: call(lambda: list(map(score, speech)))).cpu)
 
 
 if __name__ == "__main__":

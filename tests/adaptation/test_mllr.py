@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import special, stats
 from stages import batch_of, last_pass
 
-from phoneloop.acoustic.gmm import Gmm
+from phoneloop.acoustic.gmm import Gmm, as_rows
 from phoneloop.adaptation import mllr
-from phoneloop.adaptation.model import AdaptedModel, apply
-from phoneloop.adaptation.statistics import accumulate
+from phoneloop.adaptation.model import AdaptedModel
+from phoneloop.adaptation.statistics import accumulate, moments, places
 from phoneloop.kaldi import archives
 from phoneloop.kaldi.programs import run
 from phoneloop.systems.definitions import TABLE_1, Adaptation
@@ -24,6 +26,10 @@ def small():
     noise = random.normal(size=(len(pdfs), 4)) * np.sqrt(variances[pdfs, 0])
     known = np.eye(4, 5) + random.normal(0, 0.15, (4, 5))
     return AdaptedModel(gmm), pdfs, means[pdfs, 0], noise, known
+
+
+def apply(transform, vectors):
+    return vectors @ transform[:, :-1].T + transform[:, -1]
 
 
 def estimate(kind, model, features, pdfs, prior=0):
@@ -72,8 +78,10 @@ def first_pass(speech):
     return batch_of([speech])[last_pass("A1")]
 
 
-def adapt(system, prior, features, before):
-    return last_pass(system, prior_frames=prior).scorer.estimate(features, before)
+def adapt(system, prior, features):
+    last = last_pass(system, prior_frames=prior)
+    (decoded,) = batch_of([features])[last]
+    return last.scorer.scorer.gmm.then(decoded.feature_transform, decoded.mean_transform)
 
 
 @pytest.fixture
@@ -84,22 +92,20 @@ def kaldi_tables(english, speech, first_pass, tmp_path):
     return english.folder / "final.mdl", f"ark:{tmp_path}/feats", f"ark:{tmp_path}/post"
 
 
-def test_cmllr_agrees_with_gmm_est_fmllr(english, speech, first_pass, kaldi_tables):
+def test_cmllr_agrees_with_gmm_est_fmllr(speech, kaldi_tables):
     kaldi = run("gmm-est-fmllr", "--fmllr-min-count=0", *kaldi_tables, "ark:-").stdout
-    ours = adapt("A2", 0, speech, first_pass).feature_transform
+    ours = adapt("A2", 0, speech).feature_transform
     assert np.abs(ours - np.eye(39, 40)).max() > 0.2
     np.testing.assert_allclose(ours, archives.matrices(kaldi)["u"], atol=5e-3)
 
 
-def test_mean_mllr_agrees_with_gmm_est_regtree_mllr(
-    english, speech, first_pass, kaldi_tables, tmp_path
-):
+def test_mean_mllr_agrees_with_gmm_est_regtree_mllr(speech, kaldi_tables, tmp_path):
     run("gmm-make-regtree", "--max-leaves=1", kaldi_tables[0], tmp_path / "tree")
     text = run(
         "gmm-est-regtree-mllr", "--mllr-min-count=0", *kaldi_tables, tmp_path / "tree", "ark,t:-"
     ).stdout
     kaldi = np.array(text.partition(b"[")[2].partition(b"]")[0].split(), float).reshape(39, 40)
-    ours = adapt("A3", 0, speech, first_pass).mean_transform
+    ours = adapt("A3", 0, speech).mean_transform
     assert np.abs(ours - np.eye(39, 40)).max() > 0.2
     np.testing.assert_allclose(ours, kaldi, atol=5e-3)
 
@@ -109,7 +115,7 @@ def test_equation_8(english, speech, first_pass, prior):
     along_path = np.arange(len(speech)), english.loop.pdfs[first_pass[0].path]
     models = [
         AdaptedModel(english.si),
-        *(adapt(n, prior, speech, first_pass) for n in ("A3", "A5")),
+        *(adapt(n, prior, speech) for n in ("A3", "A5")),
     ]
     original, means, both = (model.log_likelihoods(speech)[along_path].sum() for model in models)
     assert both > means > original
@@ -157,4 +163,36 @@ def test_posteriors_follow_the_mixture_weights(english, speech):
     densities = stats.norm(gmm.means[17], np.sqrt(gmm.variances[17])).logpdf(speech[:40, None])
     expected = special.softmax(densities.sum(axis=2) + np.log(gmm.weights[17] + 1e-30), axis=1)
     seen = accumulate(AdaptedModel(gmm), speech[:40], pdfs)
-    np.testing.assert_allclose(seen.frame_precisions, expected @ gmm.precisions[17], rtol=5e-3)
+    precisions = expected @ (1 / gmm.variances[17])
+    np.testing.assert_allclose(seen.frame_precisions[:, :39], precisions, rtol=5e-3)
+
+
+@given(st.integers(1, 150), st.integers(1, 47), st.integers(0, 99))
+def test_moments_are_weighted_outer_products(count, dimensions, seed):
+    weights, added, taken = np.random.default_rng(seed).normal(size=(3, count, dimensions))
+    found = moments(as_rows(weights), as_rows(added), dimensions, less=as_rows(taken))
+    expected = sum(
+        sign * np.einsum("ni,nj,nk->jki", weights, vectors, vectors)
+        for sign, vectors in ((1, added), (-1, taken))
+    )
+    np.testing.assert_allclose(found[places(dimensions), :dimensions], expected, atol=1e-4)
+
+
+def test_systems_give_together_what_they_give_alone(speech):
+    """Together they share statistics. The workflow takes each by itself."""
+    halves = [speech[:200]], [speech[200:500]]
+    together = batch_of(*halves)
+    for last in map(last_pass, ADAPTED):
+        for shared, half in zip(together[last], halves, strict=True):
+            (alone,) = batch_of(half)[last]
+            assert np.array_equal(shared.counts.values, alone.counts.values)
+
+
+def test_a_later_step_is_smoothed_toward_the_adapted_model(small):
+    model, pdfs, means, noise, known = small
+    moved = model.then(means=known)
+    for kind in mllr.ESTIMATORS:
+        found = estimate(kind, moved, (means + noise)[:50], pdfs[:50], prior=1e7)
+        np.testing.assert_allclose(found.mean_transform, known, atol=1e-3)
+        if kind != "mean":
+            np.testing.assert_allclose(found.feature_transform, np.eye(4, 5), atol=1e-3)

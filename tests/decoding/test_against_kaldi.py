@@ -4,10 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from phoneloop.acoustic.gmm import Gmm
+from phoneloop.acoustic.loop import PhoneLoop
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.adaptation.model import AdaptedModel
 from phoneloop.decoding.lattice import graph, lattice_paths
+from phoneloop.decoding.pruning import is_searched_whole, prune
 from phoneloop.decoding.settings import Decoder, Lattices
 from phoneloop.decoding.trellis import all_paths
 from phoneloop.decoding.viterbi import best_path
@@ -38,8 +43,20 @@ def test_likelihoods_equal_gmm_compute_likes(english, speech, name):
     np.testing.assert_allclose(ours, kaldi[:, english.pdfs], rtol=1e-5)
 
 
-def test_a_frames_likelihoods_do_not_depend_on_its_neighbours(english, speech, scores):
-    assert np.array_equal(AdaptedModel(english.si).log_likelihoods(speech[7:90]), scores[7:90])
+@pytest.mark.parametrize("quantized", [False, True])
+def test_a_frames_likelihoods_do_not_depend_on_its_neighbours(english, speech, quantized):
+    score = AdaptedModel(english.si, quantized=quantized).log_likelihoods
+    assert np.array_equal(score(speech[7:90]), score(speech[:150])[7:90])
+
+
+@given(st.floats(0, 3), st.sampled_from([0, 1, 30]), st.integers(0, 99))
+def test_quantized_likelihoods_are_close_at_any_scale(english, speech, decades, loudness, seed):
+    """Features that are not normalized differ in size, and no size may overflow."""
+    sizes = 10 ** np.random.default_rng(seed).uniform(-decades, decades, 39).astype("f")
+    gmm = Gmm(english.si.weights, english.si.means * sizes, english.si.variances * sizes**2)
+    features = speech[:50] * sizes * loudness
+    exact, quick = (AdaptedModel(gmm, quantized=q).log_likelihoods(features) for q in (False, True))
+    assert np.abs(quick - exact).mean() < 0.003 * max(1, loudness**2)
 
 
 def test_best_path_equals_gmm_decode_faster(english, speech, scores, tmp_path):
@@ -60,6 +77,23 @@ def test_lattice_counts_converge_to_the_exact_counts(english, scores):
         errors.append(np.abs(expected_counts(trellis) - exact).sum() / exact.sum())
     assert errors == sorted(errors, reverse=True)
     assert errors[0] > 0.1 and errors[-1] < 1e-4
+
+
+@pytest.mark.parametrize(("decoder", "beam"), [(Decoder(), 6), (Decoder(0.2, 1, 1, 2), 2.5)])
+def test_pruning_gives_kaldis_lattice_even_with_a_narrow_search(english, scores, decoder, beam):
+    ((kaldi, _),) = lattice_paths(english, [scores], decoder, Lattices(6, beam))
+    ours = prune(all_paths(english.loop, scores, decoder), beam)
+    assert is_searched_whole(english.loop) and 0 < np.mean(ours.arcs > 0) < 0.6
+    for own, theirs in zip(ours[1:], kaldi[1:], strict=True):
+        assert np.sum((own > 0) != (theirs > 0)) <= 2  # at the beam's very edge
+    np.testing.assert_allclose(expected_counts(ours), expected_counts(kaldi), atol=1e-3)
+
+
+def test_pruning_treats_phones_alike_past_one_vector_of_them(english, scores):
+    loop = PhoneLoop.union([english.loop] * 2, "ab")
+    arcs = prune(all_paths(loop, np.tile(scores, 2), Decoder()), 4).arcs
+    assert not is_searched_whole(loop) and 0 < np.mean(arcs > 0) < 0.5
+    assert np.array_equal(*np.split(arcs, 2, axis=2))
 
 
 def test_lattice_unigrams_equal_lattice_to_post(english, scores):
@@ -109,6 +143,9 @@ def test_a_model_from_elsewhere_serves_both_engines(foreign, speech):
     ((trellis, _),) = lattice_paths(recognizer, [scores], Decoder(), Lattices(99, 99))
     exact = expected_counts(all_paths(recognizer.loop, scores, Decoder()))
     np.testing.assert_allclose(expected_counts(trellis), exact, atol=1e-4)
+    ((narrow, _),) = lattice_paths(recognizer, [scores], Decoder(), Lattices(lattice_beam=2))
+    ours = prune(all_paths(recognizer.loop, scores, Decoder()), 2)
+    np.testing.assert_allclose(expected_counts(ours), expected_counts(narrow), atol=1e-3)
 
 
 def test_a_model_of_other_features_is_refused(foreign):

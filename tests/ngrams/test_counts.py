@@ -84,11 +84,12 @@ def test_counts_and_best_path_equal_those_of_enumeration(topologies, frames, see
     assert tuple(path.segments(loop)[0]) == sequence
 
 
+@pytest.mark.parametrize("last", [THREE_STATES, SKIP_AND_RETURN])
 @pytest.mark.parametrize("phones", [5, 41, 124])
-def test_each_order_sums_to_the_one_below(phones):
+def test_each_order_sums_to_the_one_below(phones, last):
     """Also past one vector of phones, and past one block of frames."""
     random = np.random.default_rng(phones)
-    _, loop = random_loop([THREE_STATES] * phones, random)
+    _, loop = random_loop([THREE_STATES] * (phones - 1) + [last], random)
     scores = random.normal(0, 20, (300, 3 * phones)).astype("f")
     scores[:3], scores[-3:] = -1000, -1000
     for t in range(3):  # every path starts and ends with phone 0

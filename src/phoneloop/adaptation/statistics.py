@@ -1,31 +1,38 @@
-"""Statistics for MLLR: those of the speech along a path, and those that a model expects."""
+"""Statistics for MLLR: those of the speech along a path, and those that a model expects.
+
+A vector is a row of lanes that ends in 1, as from `as_rows`. Each dimension i has a symmetric
+matrix of `moments`, and all are kept as [place in the lower triangle, i].
+"""
 
 import functools
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
+from phoneloop import simd, tiles
 from phoneloop.acoustic.gmm import Gmm
-from phoneloop.adaptation.model import AdaptedModel, apply, square
+from phoneloop.adaptation.model import AdaptedModel
 from phoneloop.kernels import kernel
+from phoneloop.simd import WIDTH
 
-LEAST_POSTERIOR = 1e-4
-BLOCK = 256  # vectors in one product
+LEAST_POSTERIOR = 1e-4  # as a share of the best Gaussian's
 
 
-class Statistics(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Statistics:
     """In the model's adapted space. Only the Gaussians that took a share of a frame are listed."""
 
-    features: np.ndarray  # [frame, dimension]
-    frame_precisions: np.ndarray  # [frame, dimension]: the Gaussians', weighted by their posteriors
-    occupancies: np.ndarray  # [gaussian]
-    centroids: np.ndarray  # [gaussian, dimension]: the mean of the frames that it took
-    means: np.ndarray  # [gaussian, dimension]
-    weights: np.ndarray  # [gaussian, dimension]: occupancy times precision
+    dimensions: int
+    features: np.ndarray  # [frame, lane]
+    frame_precisions: np.ndarray  # [frame, lane]: the Gaussians', weighted by their posteriors
+    frames: float
+    centroids: np.ndarray  # [gaussian, lane]: the mean of the frames that it took
+    means: np.ndarray  # [gaussian, lane]
+    weights: np.ndarray  # [gaussian, lane]: occupancy times precision
 
-    @property
-    def frames(self) -> float:
-        return float(self.occupancies.sum(dtype=float))
+    @functools.cached_property
+    def feature_moments(self) -> np.ndarray:
+        return moments(self.frame_precisions, self.features, self.dimensions)
 
 
 def accumulate(
@@ -36,108 +43,148 @@ def accumulate(
     aligner: AdaptedModel | None = None,
 ) -> Statistics:
     """Frame t belongs to `pdfs[t]`, by `shares[t]`. `aligner` divides it among the Gaussians."""
-    aligner = aligner or model
     shares = np.ones(len(pdfs), np.float32) if shares is None else shares.astype(np.float32)
-    posteriors = _posteriors(aligner.packed, apply(aligner.feature_transform, features), pdfs)
-    adapted, precisions = apply(model.feature_transform, features), model.gmm.precisions
-    frame_precisions, occupancies, sums = _sums(
-        posteriors * shares[:, None], pdfs, adapted, precisions
-    )
-    seen = occupancies > 0
-    taken = occupancies[seen, None]
-    centroids, weights = sums[seen] / taken, precisions[seen] * taken
-    return Statistics(adapted, frame_precisions, taken[:, 0], centroids, model.means[seen], weights)
+    rows, means = model.feature_rows(features), model.mean_rows
+    aligned = (aligner.feature_rows(features), aligner.mean_rows) if aligner else (rows, means)
+    gmm = (aligner or model).gmm
+    densities = _log_densities(pdfs, *aligned, gmm.precision_rows, gmm.log_peaks)
+    sums = _sums(densities, shares, pdfs, rows, means, model.gmm.precision_rows)
+    return Statistics(features.shape[1], rows, *sums)
 
 
-def moments(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """For each dimension i, the sum over n of weights[n, i] * outer(vectors[n], vectors[n])."""
-    size = vectors.shape[1]
-    total = np.zeros((weights.shape[1], size * (size + 1) // 2))
-    for start in range(0, len(vectors), BLOCK):
-        block = slice(start, start + BLOCK)
-        total += weights[block].T @ _triangles(np.ascontiguousarray(vectors[block].T)).T
-    return total.take(_place_in_triangle(size), axis=1)
+def moments(
+    weights: np.ndarray, vectors: np.ndarray, dimensions: int, less: np.ndarray | None = None
+) -> np.ndarray:
+    """For each dimension i, the sum over n of weights[n, i] * outer(vectors[n], vectors[n]).
 
-
-def with_one(vectors: np.ndarray) -> np.ndarray:
-    return np.hstack([vectors, np.ones((len(vectors), 1), vectors.dtype)])
-
-
-def expected_moments(model: AdaptedModel) -> tuple[np.ndarray, np.ndarray]:
-    """The `moments` of one frame drawn from the model itself, in two parts.
-
-    Both are [dimension, dimension + 1, dimension + 1]: that of the means, and the spread around.
+    The same of the vectors `less` is taken away, at almost no cost.
     """
-    of_means, of_spread = _own_moments(model.gmm)
-    if model.mean_transform is not None:
-        transform = square(model.mean_transform)
-        of_means = transform @ of_means @ transform.T
-    return of_means, of_spread
+    return _moments(weights, vectors, vectors[:0] if less is None else less, dimensions + 1)
 
 
-@functools.lru_cache(maxsize=16)
-def _own_moments(gmm: Gmm) -> tuple[np.ndarray, np.ndarray]:
-    dimension = gmm.means.shape[2]
-    weights = (gmm.weights[..., None] * gmm.precisions / len(gmm.weights)).reshape(-1, dimension)
-    spread = np.zeros((dimension, dimension + 1, dimension + 1))
-    diagonal = np.arange(dimension)
-    spread[:, diagonal, diagonal] = weights.T.astype(float) @ gmm.variances.reshape(-1, dimension)
-    return moments(weights, with_one(gmm.means.reshape(-1, dimension))), spread
+def cross_moments(weights: np.ndarray, vectors: np.ndarray, dimensions: int) -> np.ndarray:
+    """[i, j]: the sum over n of weights[n, i] * vectors[n, j]."""
+    return weights[:, :dimensions].T @ vectors[:, : dimensions + 1]
 
 
 @functools.cache
-def _place_in_triangle(size: int) -> np.ndarray:
-    places = np.zeros((size, size), int)
-    places[np.tril_indices(size)] = range(size * (size + 1) // 2)
-    return np.maximum(places, places.T)
+def places(size: int) -> np.ndarray:
+    """[j, k]: where an element of a symmetric matrix is in its lower triangle."""
+    lower = np.zeros((size, size), int)
+    lower[np.tril_indices(size)] = range(size * (size + 1) // 2)
+    return np.maximum(lower, lower.T)
+
+
+def expected_of_means(model: AdaptedModel) -> np.ndarray:
+    """The `moments` of the mean of one frame's Gaussian, drawn from the model itself."""
+    if model.mean_transform is None:
+        return _expected_of_own_means(model.gmm)
+    return moments(_expected_weights(model.gmm), model.mean_rows, model.gmm.means.shape[2])
+
+
+@functools.lru_cache(maxsize=16)
+def expected_of_spread(gmm: Gmm) -> np.ndarray:
+    """The `moments` of that frame around that mean."""
+    dimensions = gmm.means.shape[2]
+    diagonal = places(dimensions + 1).diagonal()
+    spread = np.zeros((diagonal[-1] + 1, WIDTH))
+    variances = gmm.variances.reshape(-1, dimensions).astype(float)
+    spread[diagonal[:-1]] = variances.T @ _expected_weights(gmm)
+    return spread
+
+
+@functools.lru_cache(maxsize=16)
+def _expected_of_own_means(gmm: Gmm) -> np.ndarray:
+    return moments(_expected_weights(gmm), gmm.mean_rows, gmm.means.shape[2])
+
+
+def _expected_weights(gmm: Gmm) -> np.ndarray:
+    return gmm.weights.reshape(-1, 1) * gmm.precision_rows / len(gmm.weights)
 
 
 @kernel
-def _triangles(columns: np.ndarray) -> np.ndarray:
-    """The lower triangle of each column's outer product with itself."""
-    size, count = columns.shape
-    products = np.empty((size * (size + 1) // 2, count), np.float32)
-    for j in range(size):
-        for k in range(j + 1):
-            row = j * (j + 1) // 2 + k
-            for n in range(count):
-                products[row, n] = columns[j, n] * columns[k, n]
-    return products
-
-
-def _posteriors(packed: np.ndarray, features: np.ndarray, pdfs: np.ndarray) -> np.ndarray:
-    """[frame, gaussian], within each frame's pdf."""
-    densities = _log2_densities(packed, features, pdfs)
-    posteriors = np.exp2((densities - densities.max(axis=1, keepdims=True)).clip(-60))
-    posteriors *= posteriors > LEAST_POSTERIOR
-    return posteriors / posteriors.sum(axis=1, keepdims=True)
+def _moments(weights: np.ndarray, vectors: np.ndarray, less: np.ndarray, size: int) -> np.ndarray:
+    """A block of vectors at a time: a table of their elements' products, times the weights."""
+    total = tiles.zeros(size * (size + 1) // 2, WIDTH, np.float64)
+    products = tiles.zeros(len(total), WIDTH, np.float32)
+    added, taken = tiles.zeros(size, WIDTH, np.float32), tiles.zeros(size, WIDTH, np.float32)
+    for start in range(0, len(vectors), WIDTH):
+        count = min(WIDTH, len(vectors) - start)
+        for n in range(count):
+            for j in range(size):
+                added[j, n] = vectors[start + n, j]
+                if len(less):
+                    taken[j, n] = less[start + n, j]
+        for j in range(size):
+            plus, minus = simd.load(added, j, 0), simd.load(taken, j, 0)
+            for k in range(j + 1):
+                product = plus * simd.load(added, k, 0) - minus * simd.load(taken, k, 0)
+                simd.store(product, products, j * (j + 1) // 2 + k, 0)
+        tiles.multiply(products[:, :count], weights[start:], total, True)
+    return total
 
 
 @kernel
-def _log2_densities(packed: np.ndarray, features: np.ndarray, pdfs: np.ndarray) -> np.ndarray:
-    frames, dimensions = features.shape
-    densities = np.empty((frames, packed.shape[2]), np.float32)
-    for t in range(frames):
-        model, density = packed[pdfs[t]], densities[t]
-        density[:] = model[-1]
-        for d in range(dimensions):
-            x = features[t, d]
-            for g in range(len(density)):
-                density[g] += x * (model[d, g] + x * model[dimensions + d, g])
+def _log_densities(
+    pdfs: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+    precisions: np.ndarray,
+    log_peaks: np.ndarray,
+) -> np.ndarray:
+    """[frame, gaussian] within each frame's pdf, less the best of them."""
+    gaussians = log_peaks.shape[1]
+    densities = np.empty((len(rows), gaussians), np.float32)
+    for t, pdf in enumerate(pdfs):
+        x, peak = simd.load(rows, t, 0), -np.inf
+        for g in range(gaussians):
+            away = x - simd.load(means, pdf * gaussians + g, 0)
+            distance = simd.total(away * away * simd.load(precisions, pdf * gaussians + g, 0))
+            densities[t, g] = log_peaks[pdf, g] - distance / 2
+            peak = max(peak, densities[t, g])
+        for g in range(gaussians):
+            densities[t, g] -= peak
     return densities
 
 
 @kernel
 def _sums(
-    posteriors: np.ndarray, pdfs: np.ndarray, features: np.ndarray, precisions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    frame_precisions, sums = np.zeros_like(features), np.zeros_like(precisions)
-    occupancies = np.zeros(precisions.shape[:2], np.float32)
+    densities: np.ndarray,
+    shares: np.ndarray,
+    pdfs: np.ndarray,
+    rows: np.ndarray,
+    means: np.ndarray,
+    precisions: np.ndarray,
+) -> tuple[np.ndarray, float, np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Statistics` from `frame_precisions` on."""
+    frames, gaussians = densities.shape
+    frame_precisions = tiles.zeros(frames, WIDTH, np.float32)
+    sums, occupancies = tiles.zeros(len(means), WIDTH, np.float32), np.zeros(len(means), np.float32)
+    chosen, posteriors = np.empty(gaussians + 1, np.int64), np.empty(gaussians, np.float32)
     for t, pdf in enumerate(pdfs):
-        for g, posterior in enumerate(posteriors[t]):
-            if posterior > 0:
-                occupancies[pdf, g] += posterior
-                for d in range(features.shape[1]):
-                    frame_precisions[t, d] += posterior * precisions[pdf, g, d]
-                    sums[pdf, g, d] += posterior * features[t, d]
-    return frame_precisions, occupancies, sums
+        count, total = 0, 0.0
+        for g in range(gaussians):
+            chosen[count] = g
+            count += densities[t, g] > np.log(LEAST_POSTERIOR)
+        for n in range(count):
+            posteriors[n] = np.exp(densities[t, chosen[n]])
+            total += posteriors[n]
+        x, precision = simd.load(rows, t, 0), simd.fill(0, rows)
+        for n in range(count):
+            g, posterior = pdf * gaussians + chosen[n], posteriors[n] * shares[t] / total
+            occupancies[g] += posterior
+            precision += simd.load(precisions, g, 0) * posterior
+            simd.store(simd.load(sums, g, 0) + x * posterior, sums, g, 0)
+        simd.store(precision, frame_precisions, t, 0)
+
+    seen, total = np.nonzero(occupancies)[0], 0.0
+    centroids = tiles.zeros(len(seen), WIDTH, np.float32)
+    own_means = tiles.zeros(len(seen), WIDTH, np.float32)
+    weights = tiles.zeros(len(seen), WIDTH, np.float32)
+    for n in range(len(seen)):
+        g = seen[n]
+        simd.store(simd.load(sums, g, 0) * (1 / occupancies[g]), centroids, n, 0)
+        simd.store(simd.load(means, g, 0), own_means, n, 0)
+        simd.store(simd.load(precisions, g, 0) * occupancies[g], weights, n, 0)
+        total += occupancies[g]
+    return frame_precisions, total, centroids, own_means, weights

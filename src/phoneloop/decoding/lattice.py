@@ -1,4 +1,4 @@
-"""The lattice engine: Kaldi searches the loop, and its lattice is read back as a trellis.
+"""Kaldi searches the loop, and its lattice is read back as a trellis.
 
 A lattice that is not determinized has one state for a frame and an HMM state, so it is the exact
 engine's trellis with the pruned arcs at weight 0.
@@ -15,6 +15,7 @@ import numpy as np
 from phoneloop.acoustic.folder import SI
 from phoneloop.acoustic.loop import PhoneLoop
 from phoneloop.acoustic.recognizer import Recognizer
+from phoneloop.decoding.pruning import MIN_ACTIVE
 from phoneloop.decoding.settings import Decoder, Lattices
 from phoneloop.decoding.trellis import LOG_FLOOR, Trellis, loop_weights
 from phoneloop.errors import PhoneloopError
@@ -55,9 +56,11 @@ def lattice_paths(
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "HCLG.fst").write_bytes(graph(recognizer.loop, decoder))
         Path(scratch, SI).symlink_to((recognizer.folder / SI).resolve())
-        arguments = [*search_options(decoder, lattices), SI, "HCLG.fst", "ark:-", "ark:-"]
-        stdin = archives.pack(matrices)
-        archive = programs.run("latgen-faster-mapped", *arguments, stdin=stdin, cwd=scratch).stdout
+        Path(scratch, "scores.ark").write_bytes(archives.pack(matrices))  # quicker than pipes
+        options = [*search_options(decoder, lattices), f"--min-active={MIN_ACTIVE}"]
+        tables = "ark:scores.ark", "ark:lat.ark"
+        programs.run("latgen-faster-mapped", *options, SI, "HCLG.fst", *tables, cwd=scratch)
+        archive = Path(scratch, "lat.ark").read_bytes()
     end = 0
     for i, matrix in enumerate(scores):
         key = f"{i} ".encode()

@@ -29,7 +29,7 @@ class Decoder:
 @dataclass(frozen=True)
 class Lattices:
     beam: Annotated[float, Gt(0)] = 13.0
-    """Kaldi's search beam."""
+    """Kaldi's search beam. It always leaves 200 states, so it prunes only a larger loop."""
     lattice_beam: Annotated[float, Gt(0)] = 6.0
     """Paths within this of the best are kept."""
     keep: bool = False

@@ -1,12 +1,15 @@
 """The weighted paths through a phone loop. Both engines give one, and all results come from it."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
+from phoneloop import simd, tiles
 from phoneloop.acoustic.loop import PhoneLoop
 from phoneloop.decoding.settings import Decoder
 from phoneloop.kernels import kernel
+from phoneloop.simd import WIDTH
 
 LOG_FLOOR = -60.0  # below a frame's best state; keeps float32 weights clear of denormals
 
@@ -19,6 +22,7 @@ class Trellis(NamedTuple):
     arcs: np.ndarray  # [frame, arc, phone]: the weight of taking this frame along the arc
 
 
+@functools.lru_cache(maxsize=16)
 def loop_weights(loop: PhoneLoop, decoder: Decoder) -> tuple[float, np.ndarray]:
     """The log weights of entering a phone and of the arcs [arc, phone], for both engines."""
     exists = np.isfinite(loop.log_probabilities)
@@ -30,20 +34,29 @@ def loop_weights(loop: PhoneLoop, decoder: Decoder) -> tuple[float, np.ndarray]:
 def all_paths(loop: PhoneLoop, log_likelihoods: np.ndarray, decoder: Decoder) -> Trellis:
     """The exact engine: nothing is pruned. `log_likelihoods` is [frame, pdf]."""
     entry, arcs = loop_weights(loop, decoder)
-    emissions = log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)
-    emissions *= decoder.acoustic_scale
-    np.exp(emissions.clip(LOG_FLOOR, None, out=emissions), out=emissions)
-    entries = np.full((len(emissions), len(loop.phones)), np.exp(entry), np.float32)
-    weights = _weigh(emissions, loop.pdfs.view(np.uint32), np.exp(arcs, dtype=np.float32))
+    scores = np.ascontiguousarray(log_likelihoods, np.float32)
+    entries = np.full((len(scores), len(loop.phones)), np.exp(entry), np.float32)
+    transitions = np.exp(arcs, dtype=np.float32)
+    weights = _weigh(scores, float(decoder.acoustic_scale), loop.pdfs.view(np.uint32), transitions)
     return Trellis(loop, entries, weights)
 
 
 @kernel
-def _weigh(emissions: np.ndarray, pdfs: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    arcs, phones = pdfs.shape
-    weights = np.empty((len(emissions), arcs, phones), np.float32)
-    for t in range(len(emissions)):
+def _weigh(
+    scores: np.ndarray, scale: float, pdfs: np.ndarray, transitions: np.ndarray
+) -> np.ndarray:
+    (frames, states), (arcs, phones) = scores.shape, pdfs.shape
+    weights = np.empty((frames, arcs, phones), np.float32)
+    emissions = tiles.zeros(1, states, np.float32)
+    for t in range(frames):
+        peaks = simd.fill(-np.inf, scores)
+        for low in range(0, states, WIDTH):
+            peaks = simd.maximum(peaks, simd.load_or(-np.inf, scores, t, low))
+        peak = simd.highest(peaks)
+        for low in range(0, states, WIDTH):
+            below = simd.maximum((simd.load_or(peak, scores, t, low) - peak) * scale, LOG_FLOOR)
+            simd.store(simd.exp2(below * (1 / np.log(2))), emissions, 0, low)
         for a in range(arcs):
             for q in range(phones):
-                weights[t, a, q] = transitions[a, q] * emissions[t, pdfs[a, q]]
+                weights[t, a, q] = transitions[a, q] * emissions[0, pdfs[a, q]]
     return weights

@@ -175,6 +175,8 @@ class Config(Section):
     """For model/, in place of one that is fitted on held-out folds."""
     engine: Engine = "exact"
     """Counts over all paths, from Kaldi's lattices, or from the best path."""
+    likelihoods: Literal["int16", "float32"] = "int16"
+    """The arithmetic of the Gaussians behind n-grams. int16 is faster, and within about 0.002."""
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
     """A speech encoder, such as openai/whisper-small or a folder. It adds the system pooled."""
     encoder_setup: Literal["fast", "full"] = "fast"

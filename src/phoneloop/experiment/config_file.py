@@ -30,7 +30,8 @@ def read_config(path: Path, overrides: Mapping[str, Any] = {}) -> Config:
         raise PhoneloopError(f"{path} holds no settings. `phoneloop init` writes an example.")
     if "versions" in fields:
         fields = fields.get("config", {}) | {"data_digest": fields.get("data_digest", "")}
-        fields = {"speech_detection": "energy", "encoder_setup": "full"} | fields  # format 1
+        format_1 = {"speech_detection": "energy", "encoder_setup": "full", "likelihoods": "float32"}
+        fields = format_1 | fields
     return validate(fields | dict(overrides), path.parent.resolve(), str(path), lines)
 
 

@@ -98,6 +98,8 @@ def _last_pass(config: Config, scorer: FrameScorer, name: str) -> Decode:
             f"System {name} needs a SAT model, and the recognizer {scorer.name} has none. "
             "Leave the system out, or train the recognizer with sat: true."
         )
+    if isinstance(scorer, GmmScorer):
+        scorer = replace(scorer, quantized=config.likelihoods == "int16")
     lattices = config.lattices if config.engine == "lattice" else Lattices()
     return chain(Decode(scorer, config.engine, config.decoder, lattices), system, config.adaptation)
 

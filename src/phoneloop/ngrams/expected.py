@@ -6,14 +6,16 @@ forward pass runs it. For trigrams it runs again, with each phone's mass split b
 
 import numpy as np
 
-from phoneloop import simd
+from phoneloop import simd, tiles
+from phoneloop.decoding.backward import TINY, backward
 from phoneloop.decoding.trellis import Trellis
-from phoneloop.decoding.viterbi import rescale
 from phoneloop.kernels import kernel
+from phoneloop.ngrams.counts import order_starts
 from phoneloop.simd import WIDTH
 
-TINY = 1e-12  # smaller probabilities become 0, so that no product of three is a denormal
 BLOCK = 64  # frames in one trigram product
+LEAST_MASS = TINY**2  # is added to each state's, so that none decays into a denormal
+THREE_STATES = [0, 0, 1, 1, 2, 2], [0, 1, 1, 2, 2, 3]  # the usual arcs' sources and targets
 
 
 def expected_counts(trellis: Trellis, order: int = 3, skip: float = 0.0) -> np.ndarray:
@@ -21,126 +23,126 @@ def expected_counts(trellis: Trellis, order: int = 3, skip: float = 0.0) -> np.n
 
     Trigrams leave out the frames at which their middle phone ends with a probability under `skip`.
     """
-    loop = trellis.loop
-    starts, steps = _backward(trellis.entries, trellis.arcs, loop.sources, loop.targets)
-    ends = _forward(starts, steps, loop.sources, loop.targets)
-    counts = [ends.sum(axis=0, dtype=float).astype(np.float32), ends[:-1].T @ starts[1:]]
+    loop, phones = trellis.loop, len(trellis.loop.phones)
+    starts, steps = backward(trellis)
+    ends, unigrams = _forward(starts, steps, loop.sources, loop.targets)
+    first = order_starts(phones, order)
+    counts = np.empty(first[-1], np.float32)
+    counts[:phones] = unigrams[:phones]
+    if order > 1:
+        counts[phones : first[2]] = _bigrams(starts, ends)[:phones, :phones].ravel()
     if order > 2:
-        counts.append(_trigrams(starts, steps, ends, loop.sources, loop.targets, skip))
-    return np.concatenate(counts[:order], axis=None)
-
-
-@kernel
-def _backward(
-    entries: np.ndarray, weights: np.ndarray, sources: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """P(phone | one starts here) [frame, phone], and P(arc | its source) [frame, arc, phone]."""
-    frames, arcs, phones = weights.shape
-    states = targets[-1]
-    starts, steps = np.empty_like(entries), np.empty_like(weights)
-    later, now = np.zeros((states + 1, phones)), np.zeros((states + 1, phones))
-    inverse = np.empty((states, phones))
-    later[states] = 1
-    for t in range(frames - 1, -1, -1):
-        now[:] = 0
-        for a in range(arcs):
-            source, target = sources[a], targets[a]
-            for q in range(phones):
-                now[source, q] += weights[t, a, q] * later[target, q]
-        for state in range(states):
-            for q in range(phones):
-                inverse[state, q] = 1 / max(now[state, q], 1e-300)
-        for a in range(arcs):
-            source, target = sources[a], targets[a]
-            for q in range(phones):
-                step = weights[t, a, q] * later[target, q] * inverse[source, q]
-                steps[t, a, q] = step if step > TINY else 0.0
-        any_phone = 0.0
-        for q in range(phones):
-            any_phone += entries[t, q] * now[0, q]
-        for q in range(phones):
-            start = entries[t, q] * now[0, q] / max(any_phone, 1e-300)
-            starts[t, q] = start if start > TINY else 0.0
-            now[states, q] = any_phone
-        rescale(now, later)
-    return starts, steps
+        trigrams = counts[first[2] :].reshape(phones, phones, phones)
+        is_usual = (loop.sources.tolist(), loop.targets.tolist()) == THREE_STATES
+        arcs = loop.sources, loop.targets, is_usual
+        _trigrams(starts[1:], steps, ends, *arcs, float(skip), trigrams)
+    return counts
 
 
 @kernel
 def _forward(
     starts: np.ndarray, steps: np.ndarray, sources: np.ndarray, targets: np.ndarray
-) -> np.ndarray:
-    """P(the phone ends with this frame) [frame, phone]."""
-    frames, arcs, phones = steps.shape
+) -> tuple[np.ndarray, np.ndarray]:
+    """P(the phone ends with this frame) [frame, phone], and its sum over the frames."""
+    frames, arcs, width = steps.shape
     states = targets[-1]
-    ends = np.empty_like(starts)
-    mass, moved = np.zeros((states + 1, phones)), np.zeros((states + 1, phones))
-    between_phones = 1.0
+    ends, sums = tiles.zeros(frames, width, np.float32), np.zeros(width)
+    now, then = (
+        tiles.zeros(states + 1, width, np.float32),
+        tiles.zeros(states + 1, width, np.float32),
+    )
+    between_phones, scale = 1.0, 1.0
     for t in range(frames):
-        for q in range(phones):
-            mass[0, q] += between_phones * starts[t, q]
-        moved[:] = 0
-        for a in range(arcs):
-            source, target = sources[a], targets[a]
-            for q in range(phones):
-                moved[target, q] += steps[t, a, q] * mass[source, q]
-        rescale(moved, mass)  # rounding must not add up
-        between_phones = 0.0
-        for q in range(phones):
-            between_phones += mass[states, q]
-            ends[t, q] = mass[states, q] if mass[states, q] > TINY else 0.0
-    return ends
+        mass = leaving = simd.fill(0, now)
+        for low in range(0, width, WIDTH):
+            entered = simd.load(now, 0, low) + simd.load(starts, t, low) * between_phones
+            simd.store(entered, now, 0, low)
+            a, moved = 0, entered
+            for state in range(states + 1):
+                moved = simd.fill(0, now)
+                while a < arcs and targets[a] == state:
+                    moved += simd.load(steps, t, a, low) * simd.load(now, sources[a], low)
+                    a += 1
+                moved = simd.where_above(moved, TINY, moved * scale)
+                simd.store(moved, then, state, low)
+                mass += moved
+            simd.store(moved, ends, t, low)
+            simd.store(moved + simd.load(sums, low), sums, low)
+            leaving += moved
+        now, then, between_phones = then, now, simd.total(leaving)
+        scale = 1 / max(simd.total(mass), TINY)  # rounding must not add up
+    return ends, sums
+
+
+@kernel
+def _bigrams(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    counts = tiles.zeros(ends.shape[1], ends.shape[1], np.float32)
+    tiles.multiply(ends[:-1].T, starts[1:], counts, True)
+    return counts
 
 
 @kernel
 def _trigrams(
-    starts: np.ndarray,
+    next_starts: np.ndarray,
     steps: np.ndarray,
     ends: np.ndarray,
     sources: np.ndarray,
     targets: np.ndarray,
+    is_usual: bool,
     skip: float,
-) -> np.ndarray:
+    counts: np.ndarray,
+) -> None:
     """counts[p, q, r], the sum over frames of P(q ends here, after p) * P(r starts next).
 
     The lanes are the phones p, and q is taken one at a time, so no frame holds phones² numbers.
     """
-    frames, _, phones = steps.shape
-    states = targets[-1]
-    first_arc = np.searchsorted(targets, np.arange(states + 2)).astype(np.uint64)
-    counts = np.empty((phones, phones, phones), np.float32)
-    followers = np.zeros((BLOCK, -(-phones // 4) * 4), np.float32)
-    leaving, tile = simd.rows_of_lanes(BLOCK), simd.rows_of_lanes(followers.shape[1])
-    mass = simd.rows_of_lanes(2 * (states + 1))  # this frame's and the next one's, in turns
-    for low in range(0, phones, WIDTH):
-        width = min(WIDTH, phones - low)
-        before = simd.rows_of_lanes(frames)
-        before[1:, :width] = ends[:-1, low : low + width]
+    frames, phones, states = len(steps), len(counts), targets[-1]
+    leaving, following = (
+        tiles.zeros(BLOCK, phones, np.float32),
+        tiles.zeros(BLOCK, phones, np.float32),
+    )
+    sums = tiles.zeros(phones * phones, phones, np.float32)  # [q and p, r]
+    mass = tiles.zeros(phones * states, phones, np.float32)  # [q and state, p]
+    moved = tiles.zeros(states + 1, WIDTH, np.float32)
+    for first in range(0, frames - 1, BLOCK):
+        block = range(np.uint64(first), np.uint64(min(first + BLOCK, frames - 1)))
         for q in range(phones):
-            mass[:], tile[:], filled = 0, 0, 0
-            now, then = 0, (states + 1) * WIDTH
-            for t in range(1, frames - 1):
-                entering = simd.load(before, t * WIDTH)
-                entered = simd.multiply_add(starts[t, q], entering, simd.load(mass, now))
-                simd.store(mass, now, entered)
-                for state in range(states + 1):
-                    moved = simd.fill(0.0)
-                    for a in range(first_arc[state], first_arc[state + 1]):
-                        source = simd.load(mass, now + sources[a] * WIDTH)
-                        moved = simd.multiply_add(steps[t, a, q], source, moved)
-                    moved = simd.zero_below(moved, TINY)
-                    simd.store(mass, then + state * WIDTH, moved)
-                now, then = then, now
-                if ends[t, q] > skip:
-                    simd.store(leaving, filled * WIDTH, moved)
-                    for r in range(phones):
-                        followers[filled, r] = starts[t + 1, r]
-                    filled += 1
-                    if filled == BLOCK:
-                        simd.add_product(followers, leaving, filled, tile)
-                        filled = 0
-            simd.add_product(followers, leaving, filled, tile)
-            for p in range(width):
-                for r in range(phones):
-                    counts[low + p, q, r] = tile[r, p]
-    return counts
+            own, filled = np.uint64(q), 0  # unsigned indices need no test for wrapping around
+            for low in range(0, phones, WIDTH):
+                filled, at = 0, q * states
+                if is_usual:  # the same as below, but in registers
+                    a, b = simd.load(mass, at, low), simd.load(mass, at + 1, low)
+                    c = simd.load(mass, at + 2, low)
+                    for t in block:
+                        simd.store(c * steps[t, 5, own], leaving, filled, low)
+                        c = c * steps[t, 4, own] + (b * steps[t, 3, own] + LEAST_MASS)
+                        b = b * steps[t, 2, own] + (a * steps[t, 1, own] + LEAST_MASS)
+                        entering = simd.load(ends, t, low) * next_starts[t, own] + LEAST_MASS
+                        a = a * steps[t, 0, own] + entering
+                        simd.store(simd.load(next_starts, t, low), following, filled, low)
+                        filled += ends[t, own] > skip
+                    simd.store(a, mass, at, low)
+                    simd.store(b, mass, at + 1, low)
+                    simd.store(c, mass, at + 2, low)
+                    continue
+                for t in block:
+                    simd.store(
+                        simd.load(ends, t, low) * next_starts[t, own] + LEAST_MASS, moved, 0, 0
+                    )
+                    for state in range(1, states + 1):
+                        simd.store(LEAST_MASS, moved, state, 0)
+                    for arc, target in enumerate(targets):
+                        taken = simd.load(mass, at + sources[arc], low) * steps[t, arc, own]
+                        simd.store(taken + simd.load(moved, target, 0), moved, target, 0)
+                    for state in range(states):
+                        simd.store(simd.load(moved, state, 0), mass, at + state, low)
+                    simd.store(simd.load(moved, states, 0), leaving, filled, low)
+                    simd.store(simd.load(next_starts, t, low), following, filled, low)
+                    filled += ends[t, own] > skip
+            if filled:
+                tiles.multiply(leaving[:filled].T[:phones], following, sums[q * phones :], True)
+    for p in range(phones):
+        for q in range(phones):
+            for low in range(0, phones, WIDTH):
+                found = simd.load(sums, q * phones + p, low)
+                simd.store_within(simd.where_above(found, TINY, found), counts, p, q, low)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phoneloop.batches import batches
+from phoneloop.decoding.pruning import is_searched_whole, prune
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.decoding.trellis import Trellis, all_paths
 from phoneloop.decoding.viterbi import BestPath, best_path
@@ -57,9 +58,13 @@ class Decode(Stage[Decoded]):
 
     def _search(self, batch: Batch) -> Iterator[tuple[Scores, Trellis, bytes | None]]:
         scored = self.scorer.apply(batch)  # large, and so not kept in the batch
-        if self.engine != "lattice":
-            loop = self.scorer.loop
-            yield from ((s, all_paths(loop, s.log_likelihoods, self.decoder), None) for s in scored)
+        loop, is_pruned = self.scorer.loop, self.engine == "lattice"
+        if not is_pruned or (is_searched_whole(loop) and not self.lattices.keep):
+            for scores in scored:
+                trellis = all_paths(loop, scores.log_likelihoods, self.decoder)
+                if is_pruned:
+                    trellis = prune(trellis, self.lattices.lattice_beam)
+                yield scores, trellis, None
             return
         from phoneloop.decoding.lattice import lattice_paths
 
