@@ -27,6 +27,6 @@ lattices:
 adaptation:
   prior_frames: 0
 backend:
-  classifier: svm
+  classifier: svm # exact, however many the vectors
   regularization: [1]
   dialects: true

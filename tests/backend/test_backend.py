@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from commands import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 from stages import last_pass
 
 from phoneloop.backend import fusion
@@ -12,6 +14,8 @@ from phoneloop.backend.calibration import calibrate
 from phoneloop.backend.settings import Backend
 from phoneloop.backend.subspace import cluster
 from phoneloop.backend.training import Examples, train
+from phoneloop.experiment.config_file import read_config
+from phoneloop.model.timeline import CHANGE, smooth
 from phoneloop.ngrams.counts import Counts
 from phoneloop.pipeline.decode import Decoded
 from phoneloop.pipeline.ngram_vector import NgramVector
@@ -46,6 +50,44 @@ def test_the_subspace_gives_scikit_learns_own_solution(classifier):
         expected = directly(model, vectors, ~np.isin(examples.folds, [tested, fold]), targets)
         own = examples.folds == fold
         np.testing.assert_allclose(held_out[tested, own], expected[own], atol=5e-3)
+
+
+@pytest.mark.parametrize("dimensions", [20, 900])
+def test_the_svm_is_scikit_learns_beyond_the_subspace_too(dimensions):
+    vectors, examples = problem(each=20, dimensions=dimensions)
+    vectors[(vectors < 1.5) | (np.arange(dimensions) // 300 == 1)] = 0  # sparse, with a long gap
+    classes = np.where(np.arange(len(vectors)) % 3, examples.classes, 0)  # uneven, and overlapping
+    settings = Backend("svm", (0.5,), subspace=64)
+    linear, held_out = train(examples._replace(classes=classes), settings, cross_validate=False)
+
+    def expected(training):
+        centred = vectors - vectors[training].mean(axis=0)
+        points = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+        weights = compute_sample_weight("balanced", classes[training])
+        model = LinearSVC(C=2, tol=1e-6).fit(points[training], classes[training], weights)
+        return model.decision_function(points)
+
+    final, own = list(map(linear.margins, vectors)), examples.folds == 2
+    np.testing.assert_allclose(final, expected(examples.folds >= 0), atol=0.01)
+    np.testing.assert_allclose(held_out[-1, own], expected(~own)[own], atol=0.01)
+
+
+def test_the_papers_configuration_merges_no_vectors():
+    vectors, examples = problem(each=150, dimensions=2500)  # a subspace of 2,048 would not do
+    settings = read_config(ROOT / "conf/lre07.yaml").backend
+    linear, _ = train(examples._replace(folds=examples.folds % 2), settings, False)
+    expected = directly(LinearSVC(C=1), vectors, examples.folds >= 0, examples.classes)
+    np.testing.assert_allclose(list(map(linear.margins, vectors)), expected, atol=0.01)
+
+
+def test_a_tested_fold_is_scored_on_its_own_embedders_vectors():
+    vectors, examples = problem()
+    views = [np.roll(vectors, 1, axis=0) if fold == 1 else vectors for fold in range(5)]
+    by_fold = [view.__getitem__ for view in views]
+    _, found = train(examples._replace(by_fold=by_fold), Backend(), True)
+    _, plain = train(examples, Backend(), True)
+    _, rolled = train(examples._replace(vector=by_fold[1]), Backend(), True)
+    np.testing.assert_allclose(found, [plain[0], rolled[1], *plain[2:]], atol=1e-5)
 
 
 def test_vectors_may_be_far_more_than_their_dimensions():
@@ -153,3 +195,14 @@ def test_fusion_is_equation_5():
     evidence = np.array([[3.0, 1, 1], [0, 4, 1]])
     fused = fusion.fuse(terms, evidence, np.array([0.5, 0.5, 0]))
     np.testing.assert_allclose(fused, [0.75 * 2 - 0.25 * 4, 0.25 * 4 - 0.75 * 2])
+
+
+def test_the_timelines_smoothing_equals_enumeration():
+    likelihoods, priors = np.random.default_rng(0).uniform(size=(4, 2)) ** 4, np.array([0.3, 0.7])
+    expected = np.zeros((4, 2))
+    for path in map(np.array, np.ndindex(2, 2, 2, 2)):
+        moves = CHANGE * priors[path[1:]] + (1 - CHANGE) * (path[1:] == path[:-1])
+        expected[range(4), path] += (
+            priors[path[0]] * moves.prod() * likelihoods[range(4), path].prod()
+        )
+    np.testing.assert_allclose(smooth(likelihoods, priors), expected / expected[0].sum())

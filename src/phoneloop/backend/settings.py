@@ -23,8 +23,8 @@ class Backend:
     dialects: bool = False
     """Train each dialect as a class of its own. A language scores as its best dialect."""
     subspace: Annotated[int, Interval(ge=64, le=16384)] | None = None
-    """The solution is exact up to this many training vectors. Beyond, neighbours are merged. By
-    default 2,048 for n-grams, and 6,144 for shorter vectors."""
+    """The solution is exact up to this many training vectors. Beyond, neighbours are merged,
+    except for an svm with no nuisance. By default 2,048 for n-grams, and 6,144 for others."""
 
     @property
     def penalties(self) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""The one solver design: classifiers work in the span of the training vectors.
+"""Classifiers that work in the span of the training vectors.
 
 Up to `limit` vectors, that span holds the exact solution, and one Gram matrix serves all folds and
 languages. Beyond it, neighbours of the same fold and class form clusters, and the span is that of

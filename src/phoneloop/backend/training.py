@@ -5,9 +5,9 @@ comes from the other folds, each scored by a model that saw neither.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,52 +17,72 @@ from phoneloop.backend.linear_models import MODELS, Hyperplanes, kernel_ridge, n
 from phoneloop.backend.settings import Backend
 from phoneloop.backend.subspace import Subspace
 
+if TYPE_CHECKING:
+    from phoneloop.backend.svm import Packed, Svm  # it loads Numba
+
 NO_FOLD = -1
 SUBSPACE = 2048
 MOST_DIMENSIONS = 120_000  # all the n-grams of 48 phones; longer vectors keep half as many
 SAMPLE = 2000  # vectors that say which those are
+Vectors = Callable[[int], np.ndarray]
+Refit = Callable[[np.ndarray, int], np.ndarray]
 
 
 class Examples(NamedTuple):
     """Sorted by fold and then by class. Classes are sorted by language."""
 
-    vector: Callable[[int], np.ndarray]
+    vector: Vectors
     classes: np.ndarray
     folds: np.ndarray
     natural: np.ndarray  # not perturbed, and so fit to choose settings on
     class_languages: np.ndarray  # [class]
+    by_fold: Sequence[Vectors] = ()  # for each tested fold, from an embedder that has not heard it
 
 
 def train(
     examples: Examples,
     settings: Backend,
     cross_validate: bool,
-    diagnose: Callable[[Callable[[np.ndarray, int], np.ndarray], np.ndarray], None] | None = None,
+    diagnose: Callable[[Refit, np.ndarray | None], None] | None = None,
 ) -> tuple[Linear, np.ndarray]:
     """The classifier from all folds, and held-out margins [tested fold, example, language].
 
     The last tested fold is none, and belongs to that classifier. `diagnose` is given `refit`,
-    and the examples as points [example, axis].
+    and the examples as points [example, axis] if they have a subspace.
     """
     classes, folds, languages = examples.classes, examples.folds, examples.class_languages
     first_classes = np.flatnonzero(np.diff(languages, prepend=-1))
-    is_long = len(examples.vector(0)) > MOST_DIMENSIONS
+    is_long, limit = len(examples.vector(0)) > MOST_DIMENSIONS, settings.subspace or SUBSPACE
+    is_large_svm = settings.classifier == "svm" and not settings.nuisance and len(folds) > limit
 
     @functools.lru_cache(maxsize=1)
-    def space_without(tested: int) -> tuple[Subspace, np.ndarray | None]:
-        kept = _largest_dimensions(examples, folds != tested) if is_long else None
-        vector = examples.vector if kept is None else lambda i: examples.vector(i)[kept]
-        return Subspace(
-            vector, folds * len(languages) + classes, settings.subspace or SUBSPACE
-        ), kept
+    def space_without(tested: int) -> tuple["Subspace | Packed", np.ndarray | None]:
+        is_final = tested == NO_FOLD or not examples.by_fold
+        whole = examples.vector if is_final else examples.by_fold[tested]
+        kept = _largest_dimensions(whole, folds != tested) if is_long else None
+        vector = whole if kept is None else lambda i: whole(i)[kept]
+        if is_large_svm:
+            from phoneloop.backend.svm import Packed
+
+            return Packed.of(map(vector, range(len(folds)))), kept
+        return Subspace(vector, folds * len(languages) + classes, limit), kept
 
     @functools.cache
     def margins_without(left_out: frozenset[int], unseen: int) -> np.ndarray:
-        return margins_from(~np.isin(folds, list(left_out)), space_without(unseen)[0], settings)
+        scored = np.isin(folds, list(left_out))
+        return margins_from(~scored, scored, unseen, settings)
 
-    def margins_from(training: np.ndarray, space: Subspace, settings: Backend) -> np.ndarray:
-        """[penalty, example, language]"""
-        if space.is_exact and settings.classifier == "ridge" and not settings.nuisance:
+    def margins_from(
+        training: np.ndarray, scored: np.ndarray, unseen: int, settings: Backend
+    ) -> np.ndarray:
+        """[penalty, example, language], at least for the examples that are to be `scored`."""
+        space = space_without(unseen)[0]
+        if not isinstance(space, Subspace):
+            margins = np.zeros((len(settings.penalties), len(folds), len(languages)), "f")
+            for own, penalty in zip(margins, settings.penalties, strict=True):
+                svm = _fit_packed(space, examples, training, penalty)
+                own[scored] = svm.margins(space, np.flatnonzero(scored))
+        elif space.is_exact and settings.classifier == "ridge" and not settings.nuisance:
             kernel, targets = space.kernel(training), 2 * np.eye(len(languages))[classes] - 1
             sample_weight = balanced(classes[training]) * training.sum()
             margins = kernel_ridge(kernel, training, targets, sample_weight, settings.penalties)
@@ -77,7 +97,7 @@ def train(
         margins = np.empty((len(settings.penalties), len(folds), len(first_classes)), "f")
         for fold in np.unique(folds):
             left_out = frozenset({tested, fold} - {NO_FOLD})
-            others = margins_without(left_out, tested if is_long else NO_FOLD)
+            others = margins_without(left_out, tested if is_long or examples.by_fold else NO_FOLD)
             margins[:, folds == fold] = others[:, folds == fold]
         known = examples.natural & (folds != tested)
         best = int(np.argmin([cross_entropy(m[known], languages[classes[known]]) for m in margins]))
@@ -85,28 +105,45 @@ def train(
         penalties[tested] = settings.penalties[best]
 
     space, kept = space_without(NO_FOLD)
-    axes = space.coordinates(np.ones(len(folds), bool))
-    ((weights, biases),) = _fit(
-        axes.points, classes, len(languages), settings, slice(best, best + 1)
-    )
+    everything, points = np.ones(len(folds), bool), None
+    if isinstance(space, Subspace):
+        axes = space.coordinates(everything)
+        points, only = axes.points, slice(best, best + 1)
+        ((weights, biases),) = _fit(points, classes, len(languages), settings, only)
+        mean, weights = space.expand(axes, weights)
+    else:
+        mean, weights, biases = _fit_packed(space, examples, everything, penalties[NO_FOLD])
+    del space  # another fold's may take its place
 
     def refit(training: np.ndarray, tested: int) -> np.ndarray:
-        """Margins [example, language] from these examples, with the tested fold's penalty."""
-        penalty = penalties.get(tested, penalties[NO_FOLD])
-        return margins_from(training, space, replace(settings, regularization=(penalty,)))[0]
+        """Margins [example, language] for the tested fold, from these examples with its penalty."""
+        chosen = replace(settings, regularization=(penalties.get(tested, penalties[NO_FOLD]),))
+        unseen = tested if examples.by_fold else NO_FOLD
+        return margins_from(training, folds == tested, unseen, chosen)[0]
 
     if diagnose:
-        diagnose(refit, axes.points)
-    return Linear(*space.expand(axes, weights), biases, first_classes, kept), np.stack(held_out)
+        diagnose(refit, points)
+    return Linear(mean, weights, biases, first_classes, kept), np.stack(held_out)
 
 
-def _largest_dimensions(examples: Examples, training: np.ndarray) -> np.ndarray:
+def _largest_dimensions(vector: Vectors, training: np.ndarray) -> np.ndarray:
     """Those with the most energy in a sample: for n-grams, the most frequent."""
     sample = np.flatnonzero(training)[:: 1 + training.sum() // SAMPLE]
-    energy = np.zeros_like(examples.vector(0))
+    energy = np.zeros_like(vector(0))
     for i in sample.tolist():
-        energy += np.square(examples.vector(i))
+        energy += np.square(vector(i))
     return np.sort(np.argsort(-energy, kind="stable")[: MOST_DIMENSIONS // 2])
+
+
+def _fit_packed(
+    vectors: "Packed", examples: Examples, training: np.ndarray, penalty: float
+) -> "Svm":
+    from phoneloop.backend.svm import fit_svm
+
+    classes = examples.classes[training]
+    targets = np.where(classes[:, None] == np.arange(len(examples.class_languages)), 1, -1)
+    sample_weight = balanced(classes) * len(classes)
+    return fit_svm(vectors, np.flatnonzero(training), targets, sample_weight, penalty)
 
 
 def _fit(
