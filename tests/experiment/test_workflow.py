@@ -3,15 +3,19 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from commands import copy_project, jobs_run, manifest_rows, phoneloop, run_config, write_rows
+from commands import ROOT, copy_project, jobs_run, manifest_rows, phoneloop, run_config, write_rows
 from scipy import signal
 from scipy.io import wavfile
 
 from phoneloop.corpus.synthetic import synthesize
+from phoneloop.experiment.history import PLANNED
+from phoneloop.experiment.start import HEADERS, PLAN, lock
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,16 @@ def test_the_rule_graph_shows_the_experiment(settings, tmp_path):
     chain = "speech", "features", "mono", "decode", "backend", "fuse", "report"
     assert edges >= set(pairwise(chain))
     assert not (tmp_path / "out").exists()
+
+
+def test_a_plain_dry_run_neither_takes_the_lock_nor_writes_a_plan(corpus, tmp_path):
+    (tmp_path / "config.yaml").write_text(f"train: {corpus}\nrecognizers: [en]")
+    out, command = tmp_path / "out", [sys.executable, "-m", "snakemake", "--dry-run"]
+    command += ["--configfile", tmp_path / "config.yaml", "--directory", out]
+    with lock(out):  # as by a run in progress
+        said = subprocess.check_output(command, cwd=ROOT, text=True, stderr=subprocess.STDOUT)
+    assert "rule decode" in said
+    assert not any((out / name).exists() for name in (PLAN, PLANNED, HEADERS))
 
 
 def test_results_can_be_asked_for_by_name_in_a_project_under_any_path(settings, tmp_path):

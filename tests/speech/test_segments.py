@@ -103,6 +103,14 @@ def test_gathered_frames_equal_those_of_the_whole_recording(talk, rate, remove_s
         np.testing.assert_allclose(features, expected[segment.frames], atol=2e-3)
 
 
+def test_the_energy_rule_keeps_a_trial_with_long_pauses_whole(talk):
+    pause = np.random.default_rng(0).normal(0, 1e-4, 30 * RATE).astype("f")
+    trial = np.concatenate([talk[: 20 * RATE], pause, talk[20 * RATE : 40 * RATE]])
+    (whole,) = find_speech(np.array_split(trial, 9), RATE, "energy")
+    assert whole.frames[0] < 300 and whole.frames[-1] > 6700 and len(whole.frames) < 4000
+    assert len(find_speech([np.tile(trial, 2)], RATE, "energy")) > 2
+
+
 def test_the_energy_rule_gathers_its_parts_exactly(talk):
     segments = find_speech([talk], RATE, "energy", 10)
     assert np.array_equal(np.concatenate(list(gather([talk], RATE, segments))), talk)

@@ -1,6 +1,7 @@
 """Finding speech by its energy, as the papers' systems do. Any sound that varies passes."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -19,14 +20,23 @@ QUIETEST_SPEECH = 9.0  # log energy of a frame; about 75 dB below full scale
 LEAST_RANGE = 3 * DECIBEL  # hum and hiss vary less than this
 MOST_RANGE = 50 * DECIBEL  # what is further below the loud frames is no background
 THRESHOLD = 0.4  # of the way from the background to the loud frames
+TRIAL_PARTS = 4  # a recording of more is no single trial
 
 
 def segments(
     blocks: Iterable[np.ndarray], rate: int, seconds: float, remove_silence: bool
 ) -> Iterator[Segment]:
-    """The stream is cut first, and each part then has a threshold of its own."""
-    start = 0
-    for samples in cut(blocks, rate, seconds):
+    """The stream is cut first, and each part then has a threshold of its own.
+
+    A trial with long pauses stays whole, if its speech would.
+    """
+    start, parts = 0, cut(blocks, rate, seconds)
+    first = list(islice(parts, TRIAL_PARTS + 1))
+    if 1 < len(first) <= TRIAL_PARTS:
+        whole = np.concatenate(first)
+        if 0 < len(kept_frames(whole, rate, remove_silence)) <= UNCUT * seconds * FRAMES_A_SECOND:
+            first = [whole]
+    for samples in chain(first, parts):
         if len(kept := kept_frames(samples, rate, remove_silence)):
             spans = np.array([[start, start + len(samples)]]) / rate
             yield Segment(spans, kept, start * FRAMES_A_SECOND // rate + kept)
