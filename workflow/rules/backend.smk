@@ -3,7 +3,7 @@ rule backend:
     input:
         settings=ancient(STEP),
         trials=of_step(lambda backend: backend.trials.file),
-        embeddings=of_step(lambda backend: [f for copy in backend.copies for f in copy.files]),
+        embeddings=of_step(lambda b: [f for copy in b.copies + b.by_fold for f in copy.files]),
         surveyed=of_step(
             lambda backend: [] if Path(backend.margins).exists() else plan.report.survey.found
         ),
@@ -55,5 +55,24 @@ rule diversity:
         share=share,
         mem_mb=sized(1000),
         runtime=sized(2, 0.5),
+    shell:
+        JOB
+
+
+rule outside:
+    """A lab's own scores, embeddings or phones, checked and filed by their audio."""
+    input:
+        settings=ancient(STEP),
+        utterances=of_step(lambda outside: outside.utterances.file),
+    output:
+        multiext("work/cache/outside/{step}/", "entries.store", "phones.json"),
+    log:
+        "logs/outside/{step}.log",
+    priority: 1  # so that a fault in the files stops the run at once
+    conda:
+        KALDI
+    resources:
+        mem_mb=sized(1500, 4),
+        runtime=sized(5, 0.05),
     shell:
         JOB

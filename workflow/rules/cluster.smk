@@ -29,6 +29,8 @@ def shard_group(name):
     """
 
     def group(wildcards):
+        if name == "embed" and isinstance(step(wildcards), IVector):
+            return name
         if not trainings or name in ("decode", "diversity"):
             return "shard"
         if is_projected:

@@ -15,7 +15,9 @@ from phoneloop.experiment.project import PROJECT
 from phoneloop.experiment.start import PLAN, STEP, start_here
 from phoneloop.kaldi.programs import BY_CONDA
 from phoneloop.pipeline.encoder import Encoder
+from phoneloop.pipeline.ivector import IVector
 from phoneloop.pipeline.stored import LISTING, Stored, learnt_files
+from phoneloop.steps.ivector import FitExtractor
 
 
 def literal(path):
@@ -100,6 +102,11 @@ def encoder_minutes(wildcards, attempt):
         (encoder.weights.cpu_seconds(3600, encoder.device) / 60 for encoder in encoders), default=0
     )
     return sized(5, 8 + needed)(wildcards, attempt)
+
+
+def embedder_memory(wildcards, attempt):
+    extractors = plan.find(FitExtractor) if isinstance(step(wildcards), IVector) else ()
+    return sized(next((one.memory_mb for one in extractors), 1000), 100)(wildcards, attempt)
 
 
 def gpus(wildcards):

@@ -84,7 +84,7 @@ use rule features as embed with:
         shard_group("embed")
     resources:
         share=share,
-        mem_mb=sized(1000, 100),
+        mem_mb=embedder_memory,
         runtime=sized(3, 5),
 
 

@@ -23,7 +23,7 @@ from phoneloop.startup import lean_imports
 @click.option(
     "--systems",
     metavar="A1,A3",
-    help="Of A1 to A5, B1 to B3, pooled and detector.",
+    help="Of A1 to A5, B1 to B3, ivector, pooled and detector.",
 )
 @click.option(
     "--engine", type=click.Choice(["exact", "lattice", "one-best"]), help="By default, exact."
@@ -39,7 +39,6 @@ from phoneloop.startup import lean_imports
 @click.option(
     "--embed-audio", is_flag=True, help="Put the suspect clips into the report, for others to hear."
 )
-@options.tiers
 @options.cores
 @options.profile
 @options.allow_commands
@@ -48,7 +47,6 @@ def train(
     out: Path,
     test: tuple[str, ...],
     recognizer: tuple[str, ...],
-    picks: options.Picks,
     device: str,
     cores: int,
     profile: str | None,
@@ -63,13 +61,7 @@ def train(
         from phoneloop.experiment.start import lock
         from phoneloop.experiment.template import save_config
 
-    given = {
-        "train": list(data),
-        "test": list(test),
-        "recognizers": list(recognizer),
-        "tiers": picks,
-        **others,
-    }
+    given = {"train": list(data), "test": list(test), "recognizers": list(recognizer), **others}
     fields = {name: value for name, value in given.items() if value}
     if fields.keys().isdisjoint({"encoder", "recognizers", "systems", "engine"}):
         fields["encoder"] = DEFAULT_ENCODER

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from phoneloop.corpus import manifest
 from phoneloop.corpus.columns import SYNONYMS
@@ -21,7 +20,6 @@ from phoneloop.corpus.layouts import (
 )
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.layouts.spans import is_annotation
-from phoneloop.corpus.own_labels import UNKNOWN, is_own
 from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
@@ -34,22 +32,23 @@ LIST_SUFFIXES = (".tsv", ".csv", ".scp", ".jsonl", ".jsonl.gz", ".json", ".json.
 SHOWN_FAULTS = 50
 
 
-def read_corpus(path: StrPath, allow_commands: bool = False, **options: Any) -> list[Utterance]:
+def read_corpus(
+    path: StrPath, allow_commands: bool = False, *, need_audio: bool = True
+) -> list[Utterance]:
     """Read a manifest or a folder, or raise one error with all of its faults.
 
     The audio may be absent. With `need_audio=False`, as for a key, it need not even be named.
-    The other options are those of `layouts.Options`.
     """
-    utterances, faults = scan_corpus(path, allow_commands, **options)
+    utterances, faults = scan_corpus(path, allow_commands, need_audio=need_audio)
     refuse(faults + duplicate_ids(utterances))
     return utterances
 
 
 def scan_corpus(
-    path: StrPath, allow_commands: bool = False, **options: Any
+    path: StrPath, allow_commands: bool = False, *, need_audio: bool = True
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances that can be read, and a message for each that cannot."""
-    return _scan(Path(path), Options(allow_commands, **options))
+    return _scan(Path(path), Options(allow_commands, need_audio))
 
 
 def _scan(path: Path, options: Options) -> tuple[list[Utterance], list[str]]:
@@ -64,16 +63,14 @@ def _scan(path: Path, options: Options) -> tuple[list[Utterance], list[str]]:
     for entry in layout.read(path, options):
         if isinstance(entry, str):
             faults.append(entry)
-        elif not (options.need_labels and entry.language == UNKNOWN and is_own(entry)):
+        else:
             utterances += sides(entry)
     if not utterances and not faults:
         raise PhoneloopError(f"{path}: holds no utterances; give a manifest or a folder of audio")
     return unify_labels(utterances), faults
 
 
-def find_audio(
-    arguments: Sequence[str], allow_commands: bool = False, **options: Any
-) -> list[Utterance]:
+def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[Utterance]:
     """The utterances in audio files, folders and manifests, in the order given.
 
     A file that is missing or is not audio is listed all the same, and fails when it is read.
@@ -82,7 +79,7 @@ def find_audio(
     for given in map(str, arguments):
         path = Path(given)
         if given and (path.is_dir() or (path.is_file() and _is_list(path))):
-            found, faults = _scan(path, Options(allow_commands, need_labels=False, **options))
+            found, faults = _scan(path, Options(allow_commands, need_labels=False))
             refuse(faults)
             utterances += (_as_given(utterance, given) for utterance in found)
         else:

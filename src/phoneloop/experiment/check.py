@@ -1,6 +1,7 @@
 """`phoneloop check` on a configuration."""
 
 import tempfile
+from collections import deque
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from phoneloop.experiment.preflight import job_faults
 from phoneloop.experiment.shards import Shards
 from phoneloop.pipeline.speech import Speech, speech_check
 from phoneloop.steps.cache import Cache
+from phoneloop.steps.outside import Import
 
 
 def check_experiment(config: Config, deep: bool) -> tuple[dict[str, list[Utterance]], Findings]:
@@ -27,7 +29,9 @@ def check_experiment(config: Config, deep: bool) -> tuple[dict[str, list[Utteran
     with tempfile.TemporaryDirectory() as empty:
         shards = Shards(Cache(Path(empty), None), chain(*data.sets().values()), 1, 1, ())
         try:
-            make_plan(config.model_copy(update={"most_left_out": 1}), data, shards)
+            plan = make_plan(config.model_copy(update={"most_left_out": 1}), data, shards)
+            for step in {step.key: step for step in plan.find(Import)}.values():
+                deque(step.records(step.utterances.rows), 0)
         except (PhoneloopError, OSError) as error:
             inspector.errors.append(str(error))
     sets = {name: [item.utterance for item in own] for name, own in data.sets().items()}

@@ -18,7 +18,6 @@ from pydantic import (
 
 from phoneloop.acoustic.folder import shipped
 from phoneloop.backend.settings import FUSED, Backend
-from phoneloop.corpus.tier_names import Role
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
@@ -108,6 +107,51 @@ class NewRecognizer(Section):
         return Spelling(self.lexicon, self.voices, self.shared_phones)
 
 
+class IVectors(Section):
+    gaussians: int | None = Field(default=None, ge=2, le=8192)
+    """Of the UBM. By default 128 for two hours of speech, and up to 2,048."""
+    dimension: int | None = Field(default=None, ge=2, le=1000)
+    """By default 140 for two hours, and up to 600."""
+    rounds: int = Field(default=5, ge=1, le=50)
+    """Of the extractor's training."""
+    parts: int | None = Field(default=None, ge=1, le=200)
+    """Of the speech, with a job each in every round. By default one for ten hours, up to 20."""
+
+
+class Outside(Section):
+    scores: Locations = []
+    """Tables like results/scores/. Those of train must come from a model that did not hear it."""
+    embeddings: Locations = []
+    """A vector for each utterance: Kaldi's ark or scp, or NumPy's npz or npy."""
+    posteriors: Locations = []
+    """A matrix [frame, phone] for each utterance, in the same formats."""
+    log_likelihoods: Locations = []
+    """The same in logs. Log posteriors and logits go here too."""
+    ctm: Locations = []
+    """Each utterance's phones, with their times."""
+    phones: Location | None = None
+    """For matrices: each column's phone, one a line or as Kaldi's phones.txt."""
+    frame_shift: float = Field(0.01, ge=0.005, le=0.1)
+    """For matrices: the seconds from one row to the next."""
+    acoustic_scale: float | None = Field(None, gt=0, le=10)
+    """For each row of a matrix. By default 1 with CTC, and else the decoder's for each 10 ms."""
+
+    @property
+    def files(self) -> list[str]:
+        return self.scores + self.embeddings + self.posteriors + self.log_likelihoods + self.ctm
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> "Outside":
+        kinds = self.scores, self.embeddings, self.posteriors, self.log_likelihoods, self.ctm
+        if sum(map(bool, kinds)) != 1:
+            raise ValueError("give one of scores, embeddings, posteriors, log_likelihoods and ctm")
+        if bool(self.posteriors or self.log_likelihoods) != bool(self.phones):
+            raise ValueError(
+                "posteriors and log_likelihoods need phones, and nothing else takes it"
+            )
+        return self
+
+
 class FixedCalibration(Section):
     """For training speech whose folds flatter some systems, as when speakers are unnamed."""
 
@@ -150,8 +194,6 @@ class Config(Section):
     """Further sets to test on."""
     languages: Annotated[list[str], BeforeValidator(_listed)] = []
     """Take only these languages from train and test."""
-    tiers: dict[Role, Annotated[list[str], BeforeValidator(_listed)]] = {}
-    """The tiers of ELAN's and Praat's files by their roles, such as language: Sprache."""
     language_names: dict[str, str] = {}
     """A name for each label, which identify prints beside it."""
     train_on_all_splits: bool = False
@@ -164,10 +206,14 @@ class Config(Section):
     """Shipped, new or a folder. By default the new ones, or else the shipped ones. An encoder
     with no systems or engine needs none."""
     systems: Names = []
-    """A1 to A5, B1 to B3, your own chains, and fusions such as A3+A4. By default A1, and with the
-    default recognizers B1 too."""
+    """A1 to A5, B1 to B3, ivector, your own chains, and fusions such as A3+A4. By default A1, and
+    with the default recognizers B1 too."""
     chains: dict[Name, System] = {}
     """Systems of your own, such as C1: {model: sat, steps: [cmllr, mean, variance]}."""
+    ivector: IVectors = IVectors()
+    """The size of the system ivector."""
+    outside: dict[Name, Outside] = {}
+    """Systems that were computed elsewhere, by name. They join systems."""
     default_systems: Names = []
     """The systems that model/ fuses. By default, all."""
     weights: dict[str, Annotated[float, Field(gt=0)]] = {}
@@ -268,6 +314,12 @@ class Config(Section):
             raise ValueError("label uses a finished model, so it needs a run of its own")
         if self.test and not self.train:
             raise ValueError("test needs train")
+        if self.outside and (self.non_native or not self.train):
+            raise ValueError("outside needs train, and cannot be the observer of non_native")
+        taken = ["default", *self.definitions, *EMBEDDERS, *self.outside]
+        for name in self.outside:
+            if [*map(str.upper, taken)].count(name.upper()) > 1:
+                raise ValueError(f"the name {name} is taken. Give the outside system another")
         for name, chain in self.chains.items():
             if name.upper() in {*TABLE_1, "DEFAULT", *map(str.upper, EMBEDDERS)}:
                 raise ValueError(f"the name {name} is taken. Give the chain another")
@@ -292,18 +344,17 @@ class Config(Section):
         self.systems = list(map(self._spell, self.systems))
         self.default_systems = list(map(self._spell, self.default_systems))
         self.recognizers = list(dict.fromkeys(self.recognizers or self.new_recognizers))
+        joining = ["pooled", *self.outside] if self.encoder else [*self.outside]
         if not self.systems and self.recognizers:
             self.systems = ["A1"]
-        elif not self.systems and (not self.encoder or "engine" in self.model_fields_set):
+        elif not self.systems and (not joining or "engine" in self.model_fields_set):
             self.systems = ["A1", "B1"]
         if not self.recognizers and self.definitions.keys() & self.named_systems:
             self.recognizers = DEFAULT_RECOGNIZERS.copy()
-        self.systems = list(
-            dict.fromkeys([*self.systems, "pooled"] if self.encoder else self.systems)
-        )
+        self.systems = list(dict.fromkeys([*self.systems, *joining]))
 
     def _spell(self, fusion: str) -> str:
-        known = {name.upper(): name for name in [*self.definitions, *EMBEDDERS]}
+        known = {name.upper(): name for name in [*self.definitions, *EMBEDDERS, *self.outside]}
         for name in fusion.split("+"):
             if name.strip().upper() not in known:
                 raise ValueError(f"{name!r} is no system. Choose from {', '.join(known.values())}")

@@ -122,6 +122,11 @@ class SystemResults:
         """Each segment's path, counts, `feature_transform`, `mean_transform` and lattice."""
         return map(self._unpack, self._decoded.records(self._keys[utterance]))
 
+    def starts(self, utterance: str) -> list[float]:
+        """Of its segments, in seconds."""
+        records = self._decoded.records(self._keys[utterance])
+        return [int(frames_of(record)[0]) / FRAMES_A_SECOND for record in records]
+
     def features(self, utterance: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each segment's features, and each frame's place in the utterance."""
         return ((r["value"], frames_of(r)) for r in self._features.records(self._keys[utterance]))

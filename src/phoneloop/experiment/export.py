@@ -22,10 +22,12 @@ def export_system(results: SystemResults, folder: Path) -> None:
     archives: dict[str, IO[bytes]] = {}
     with ExitStack() as stack:
         for utterance in results.utterances:
-            for (features, frames), decoded in zip(
-                results.features(utterance), results.decoded(utterance), strict=True
+            stored = (features for features, _ in results.features(utterance))
+            for start, decoded in zip(
+                results.starts(utterance), results.decoded(utterance), strict=True
             ):
-                index.append((f"s{len(index):08}", utterance, f"{frames[0] / 100:.2f}"))
+                features = next(stored, None)  # an outside system has none
+                index.append((f"s{len(index):08}", utterance, f"{start:.2f}"))
                 for name, entry in _entries(results, index[-1][0], features, decoded):
                     if name not in archives:
                         partial = stack.enter_context(atomic(folder / f"{name}.ark"))
@@ -36,12 +38,12 @@ def export_system(results: SystemResults, folder: Path) -> None:
 
 
 def _entries(
-    results: SystemResults, key: str, features: np.ndarray, decoded: Decoded
+    results: SystemResults, key: str, features: np.ndarray | None, decoded: Decoded
 ) -> Iterator[tuple[str, bytes]]:
     arrays = {
         "feats": features,
         "counts": results.dense(decoded),
-        "ali": results.loop.transition_ids[decoded.path],
+        "ali": None if features is None else results.loop.transition_ids[decoded.path],
         "feature_transforms": decoded.feature_transform,
         "mean_transforms": decoded.mean_transform,
     }

@@ -24,6 +24,7 @@ from phoneloop.kaldi import programs
 from phoneloop.model.api import Model
 from phoneloop.pipeline.gmm import GmmScorer
 from phoneloop.pipeline.graph import Node
+from phoneloop.pipeline.outside import Entries
 from phoneloop.pipeline.transcribe import Transcriber
 from phoneloop.pipeline.whole import Pipeline
 from phoneloop.steps.compare import CompareRuns
@@ -129,6 +130,12 @@ def _plan_model(planner: Planner) -> tuple[SaveModel, Fitted]:
         fuse = plan_languages(planner, used)
         fitted = replace(fitted, fuse=fuse, diversities=tuple(plan_diversities(planner, used)))
         pipeline = replace(pipeline, identifier=fuse.identifier)
+        if names := tuple(dict.fromkeys(own.name for own in fuse.identifier.find(Entries))):
+            pipeline = replace(pipeline, identifier=None, outside=names)
+            planner.data.notes.append(
+                f"The system default takes {', '.join(names)} from outside files, so model/ cannot "
+                "identify new audio. For one that can, list only other systems in default_systems."
+            )
         if config.non_native:
             phones = plan_non_native(planner, config.non_native, scorers[MULTPR], fuse.identifier)
             fitted = replace(fitted, phones=phones)

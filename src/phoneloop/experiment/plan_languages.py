@@ -9,18 +9,21 @@ from phoneloop.decoding.settings import Lattices
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.data import Item
+from phoneloop.experiment.plan_ivector import IVECTOR, plan_extractors
+from phoneloop.experiment.plan_outside import plan_outside
 from phoneloop.experiment.planner import Planner, hours
 from phoneloop.features.settings import PIECES
 from phoneloop.pipeline.augmentation import augmented
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.gmm import GmmScorer, chain
 from phoneloop.pipeline.ngram_vector import NgramVector
-from phoneloop.pipeline.registry import EMBEDDERS, class_of
+from phoneloop.pipeline.outside import Entries
+from phoneloop.pipeline.registry import class_of
 from phoneloop.pipeline.stage import Embedder, FrameScorer
 from phoneloop.steps.backend import FitBackend
 from phoneloop.steps.diversity import Diversity
 from phoneloop.steps.fuse import Fuse, Fusion
-from phoneloop.steps.step import Listing
+from phoneloop.steps.step import Listing, Step
 
 PAPER_FUSIONS = ("A3+A4", "B2+B3")
 SMALL_HOURS, LONG_SECONDS = 4, 10  # of a corpus, and of an utterance
@@ -32,14 +35,28 @@ def plan_languages(planner: Planner, scorers: Sequence[FrameScorer]) -> Fuse:
         f"{scorer.name}/{name}": NgramVector(_last_pass(config, scorer, name), config.backend.power)
         for scorer in scorers
         for name in systems
-        if name not in EMBEDDERS
+        if name in config.definitions
     }
-    for name in (name for name in systems if name in EMBEDDERS):
-        embedder = class_of(name).configure(planner.front_ends)
-        embedders[f"{embedder.family}/{name}"] = embedder
+    steps: dict[str, tuple[Step, ...]] = {}  # that an embedder's files come from
+    by_fold: dict[str, list[Embedder]] = {}
+    for name in (name for name in systems if name not in config.definitions):
+        if name in config.outside:
+            embedder, step = plan_outside(planner, name)
+            steps[member := f"outside/{name}"] = (step,)
+        elif name == IVECTOR:
+            extractors = plan_extractors(planner)
+            embedder, *others = (extractor.embedder for extractor in extractors)
+            member = f"{embedder.family}/{name}"
+            steps[member], by_fold[member] = tuple(extractors), [*others]
+        else:
+            embedder = class_of(name).configure(planner.front_ends)
+            member = f"{embedder.family}/{name}"
+        embedders[member] = embedder
     trials, backends = Listing(data.trials()), []
     for member, embedder in embedders.items():
         kinds = _augmentations(planner, embedder)
+        if embedder.find(Entries):  # nobody has computed them for perturbed speech
+            kinds = [kind for kind in kinds if kind == PIECES]
         copies = [planner.stored(augmented(embedder, kind), data.training) for kind in kinds]
         # The training speech is sharded first and by itself, so that no test is perturbed.
         planner.cover(data.training, embedder)
@@ -47,16 +64,20 @@ def plan_languages(planner: Planner, scorers: Sequence[FrameScorer]) -> Fuse:
         natural = (True, *(kind == PIECES for kind in kinds))
         total = hours(data.training) * len(natural)
         settings = replace(config.backend, subspace=config.backend.subspace or embedder.exact_up_to)
-        backends.append(
-            FitBackend(member, (itself, *copies), natural, trials, settings, hours=total)
+        unheard = tuple(
+            planner.stored(augmented(own, kind), data.training)
+            for own in by_fold.get(member, ())
+            for kind in ("", *kinds)
         )
+        fields = member, (itself, *copies), natural, trials, settings
+        backends.append(FitBackend(*fields, unheard, steps.get(member, ()), hours=total))
     rows, pairs = _fusions(config, systems, list(embedders))
     return Fuse(tuple(backends), rows, pairs, trials, config.open_set, hours=hours(data.training))
 
 
 def plan_diversities(planner: Planner, scorers: Sequence[FrameScorer]) -> Iterator[Diversity]:
     config = planner.config
-    systems = tuple(name for name in _systems(planner) if name not in EMBEDDERS)
+    systems = tuple(name for name in _systems(planner) if name in config.definitions)
     if len(systems) > 1 or any(config.definitions[name].steps for name in systems):
         for scorer in scorers:
             passes = tuple(_last_pass(config, scorer, name) for name in systems)
@@ -130,7 +151,7 @@ def _fusions(
     papers = [fusion for fusion in PAPER_FUSIONS if {*fusion.split("+")} <= {*systems}]
     shown = [*systems, *config.systems, *papers]
     if len(members) > len(systems):
-        shown += [member for member in members if member.split("/")[1] not in EMBEDDERS]
+        shown += [member for member in members if member.split("/")[1] in config.definitions]
     rows = [Fusion(name, weights(name.split("+"), config.weights)) for name in dict.fromkeys(shown)]
     default = weights(_singles(config.default_systems) or systems, config.weights)
     if fixed := config.calibration:

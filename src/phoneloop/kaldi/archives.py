@@ -2,7 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -12,6 +14,11 @@ import kaldi_io  # noqa: E402
 
 os.environ.pop("KALDI_ROOT")
 os.environ.update(_environment)
+
+UNREADABLE = (  # what a damaged or compressed archive raises
+    *(AssertionError, EOFError, LookupError, MemoryError, TypeError, ValueError),
+    *(kaldi_io.BadInputFormat, kaldi_io.UnknownMatrixHeader),
+)
 
 
 class _Buffer(io.BytesIO):
@@ -35,3 +42,23 @@ def pack(entries: Iterable[tuple[str, np.ndarray]]) -> bytes:
 
 def matrices(archive: bytes) -> dict[str, np.ndarray]:
     return dict(kaldi_io.read_mat_ark(_Buffer("rb", archive)))
+
+
+def read_archive(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    """Vectors or matrices, binary or text. Given a file's name, `kaldi_io` would run commands."""
+    with path.open("rb") as file:
+        while key := kaldi_io.read_key(file):
+            yield key.encode("latin-1").decode(), _array(file)
+
+
+def read_entry(archive: Path, offset: int) -> np.ndarray:
+    with archive.open("rb") as file:
+        file.seek(offset)
+        return _array(file)
+
+
+def _array(file: BinaryIO) -> np.ndarray:
+    start, head = file.tell(), file.readline(5)
+    file.seek(start)
+    is_vector = head[3:4] == b"V" if head.startswith(b"\0B") else head.strip() != b"["
+    return kaldi_io.read_vec_flt(file) if is_vector else kaldi_io.read_mat(file)

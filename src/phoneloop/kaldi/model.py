@@ -1,4 +1,4 @@
-"""Reads a binary GMM-HMM model (`final.mdl`), so that decoding needs no Kaldi."""
+"""Reads Kaldi's binary models, so that decoding and extracting i-vectors need no Kaldi."""
 
 import io
 import struct
@@ -42,10 +42,17 @@ class _Reader(io.BytesIO):
     def integers(self) -> list[int]:
         return np.frombuffer(self.read(4 * self.integer()), "<i4").tolist()
 
-    def floats(self, token: str) -> np.ndarray:
-        self.expect(token)
-        shape = [self.integer() for _ in range({"FV": 1, "FM": 2}[self.token()])]
-        return np.frombuffer(self.read(4 * int(np.prod(shape))), "<f4").reshape(shape)
+    def floats(self, *tokens: str) -> np.ndarray:
+        """A vector, a matrix, or a symmetric matrix from its lower triangle."""
+        self.expect(*tokens)
+        precision, form = tuple(self.token())
+        shape = [self.integer() for _ in range({"V": 1, "P": 1, "M": 2}[form])]
+        size = {"F": 4, "D": 8}[precision]
+        if form != "P":
+            return np.frombuffer(self.read(size * int(np.prod(shape))), f"<f{size}").reshape(shape)
+        lower, matrix = np.tri(shape[0], dtype=bool), np.empty(2 * shape)
+        matrix[lower] = matrix.T[lower] = np.frombuffer(self.read(size * lower.sum()), f"<f{size}")
+        return matrix
 
 
 def read_model(path: Path) -> tuple[list[Transition], list[Mixture]]:
@@ -59,6 +66,23 @@ def read_model(path: Path) -> tuple[list[Transition], list[Mixture]]:
             f"{path} is damaged, or is not a binary Kaldi GMM model ({error}). "
             "`gmm-copy` makes a binary model of a text one."
         ) from error
+
+
+def read_ubm(path: Path) -> Mixture:
+    return _mixture(_Reader(path.read_bytes().removeprefix(b"\0B")))
+
+
+def read_extractor(path: Path) -> tuple[list[np.ndarray], list[np.ndarray], float]:
+    """Each Gaussian's M [feature, dimension] and precision matrix, and the prior's offset."""
+    reader = _Reader(path.read_bytes())
+    reader.floats("\0B<IvectorExtractor>", "<w>")
+    reader.floats("<w_vec>")
+    reader.expect("<M>")
+    projections = [reader.floats() for _ in range(reader.integer())]
+    reader.expect("<SigmaInv>")
+    precisions = [reader.floats() for _ in projections]
+    reader.expect("<IvectorOffset>")
+    return projections, precisions, struct.unpack("<xd", reader.read(9))[0]
 
 
 def _topology(reader: _Reader) -> dict[int, list[list[int]]]:
@@ -95,12 +119,13 @@ def _mixtures(reader: _Reader) -> list[Mixture]:
     reader.expect("<DIMENSION>")
     reader.integer()
     reader.expect("<NUMPDFS>")
-    mixtures = []
-    for _ in range(reader.integer()):
-        reader.expect("<DiagGMM>")
-        _, weights, scaled_means, precisions = map(
-            reader.floats, ["<GCONSTS>", "<WEIGHTS>", "<MEANS_INVVARS>", "<INV_VARS>"]
-        )
-        reader.expect("</DiagGMM>")
-        mixtures.append(Mixture(weights, scaled_means / precisions, 1 / precisions))
-    return mixtures
+    return [_mixture(reader) for _ in range(reader.integer())]
+
+
+def _mixture(reader: _Reader) -> Mixture:
+    reader.expect("<DiagGMM>")
+    _, weights, scaled_means, precisions = map(
+        reader.floats, ["<GCONSTS>", "<WEIGHTS>", "<MEANS_INVVARS>", "<INV_VARS>"]
+    )
+    reader.expect("</DiagGMM>")
+    return Mixture(weights, scaled_means / precisions, 1 / precisions)

@@ -4,6 +4,7 @@ import functools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError, PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.model.loading import load_pipeline
-from phoneloop.model.timeline import SHORTEST_TURN, Chunks, Stretch, Timeline
+from phoneloop.model.timeline import WINDOW_SECONDS, Stretch, stretches
 from phoneloop.parallel import in_processes
 from phoneloop.pipeline.encoder import Encoder
 from phoneloop.pipeline.graph import Node
@@ -74,6 +75,12 @@ class Model:
 
     @property
     def identifier(self) -> Identifier:
+        if outside := ", ".join(self.pipeline.outside):
+            raise PhoneloopError(
+                f"{self.folder} cannot identify new audio: its run took {outside} from "
+                "outside files. To score more audio, add it to those files and to the run's test. "
+                "For a model that can, run again with only other systems in default_systems."
+            )
         if not self.pipeline.identifier:
             raise PhoneloopError(
                 f"{self.folder} holds only phone recognizers, so it can transcribe but not "
@@ -112,12 +119,10 @@ class Model:
         *,
         languages: Collection[str] = (),
         open_set: bool = False,
-        shortest_turn: float = SHORTEST_TURN,
         cores: int = 1,
     ) -> list[Stretch]:
         """The stretches of one language in a recording in which the language changes."""
-        task = self._timeline(languages, open_set, shortest_turn)
-        return self._one(task, Recording(audio, rate), cores)
+        return self._one(self._timeline(languages, open_set), Recording(audio, rate), cores)
 
     def timeline_all(
         self,
@@ -125,13 +130,9 @@ class Model:
         *,
         languages: Collection[str] = (),
         open_set: bool = False,
-        shortest_turn: float = SHORTEST_TURN,
         cores: int = 1,
     ) -> Iterator[list[Stretch] | AudioError]:
-        """In one folder or annotation, each recording is taken whole, whatever its tiers mark."""
-        task = self._timeline(languages, open_set, shortest_turn)
-        if isinstance(utterances, str | os.PathLike):
-            utterances = find_audio([os.fspath(utterances)], units="recording")
+        task = self._timeline(languages, open_set)
         return self._many(lambda _: task, utterances, cores)
 
     def transcribe(
@@ -158,14 +159,15 @@ class Model:
         decide = functools.partial(identifier.decide, priors=identifier.priors(languages, open_set))
         return Task(identifier, identifier.apply, decide, identifier.per_speaker)
 
-    def _timeline(self, languages: Collection[str], open_set: bool, shortest_turn: float) -> Task:
-        identifier = self._in_chunks
-        timeline = Timeline(identifier, identifier.priors(languages, open_set), shortest_turn)
-        return Task(identifier, identifier.apply, timeline.stretches)
+    def _timeline(self, languages: Collection[str], open_set: bool) -> Task:
+        windows, priors = self._windows, self.identifier.priors(languages, open_set)
+        return Task(windows, windows.apply, lambda found: list(stretches(windows, found, priors)))
 
     @functools.cached_property
-    def _in_chunks(self) -> Identifier:
-        return self.identifier.substitute(Speech, Chunks.of)
+    def _windows(self) -> Identifier:
+        return self.identifier.substitute(
+            Speech, lambda speech: replace(speech, segment_seconds=WINDOW_SECONDS)
+        )
 
     def _transcription(self, system: str) -> Callable[[str], Task]:
         from phoneloop.model.transcriber import Transcription

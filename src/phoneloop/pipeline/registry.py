@@ -8,6 +8,7 @@ EMBEDDERS = {
     "pooled": "phoneloop.pipeline.pooled:Pooled",
     "detector": "phoneloop.pipeline.pooled:Detector",
     "whisper": "phoneloop.pipeline.whisper_scores:WhisperScores",
+    "ivector": "phoneloop.pipeline.ivector:IVector",
 }
 # Under `recognizers`, beside Kaldi's.
 FRAME_SCORERS: dict[str, str] = {
@@ -27,6 +28,11 @@ PARTS = {
     "decoder": "phoneloop.decoding.settings:Decoder",
     "lattices": "phoneloop.decoding.settings:Lattices",
     "n-grams": "phoneloop.pipeline.ngram_vector:NgramVector",
+    "sdc": "phoneloop.pipeline.ivector:Sdc",
+    "timing": "phoneloop.pipeline.outside:Timing",
+    "outside entries": "phoneloop.pipeline.outside:Entries",
+    "outside frames": "phoneloop.pipeline.outside:OutsideFrames",
+    "outside phones": "phoneloop.pipeline.outside:OutsidePhones",
     "classifier": "phoneloop.pipeline.identify:Classifier",
     "identifier": "phoneloop.pipeline.identify:Identifier",
     "transcriber": "phoneloop.pipeline.transcribe:Transcriber",

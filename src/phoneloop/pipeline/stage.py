@@ -47,6 +47,7 @@ class Segment(NamedTuple):
 
     frames: np.ndarray  # [frame]: its place in the utterance
     given: Mapping[Stage, Any]  # its samples, or what the workflow has stored of it
+    key: str = ""  # of its utterance, when the workflow applies a stage to a shard
 
     @property
     def seconds(self) -> float:

@@ -108,7 +108,7 @@ class Stored(Node, Generic[Value]):
         streams = (self._stream(source, member) for source in self.sources)
         for found in zip(*streams, strict=True):
             given = {source: value for source, (_, value) in zip(self.sources, found, strict=True)}
-            yield Segment(found[0][0], given)
+            yield Segment(found[0][0], given, member.key)
 
     def _stream(self, source: Stage, member: Member) -> Iterator[tuple[np.ndarray, object]]:
         records = self._store(source).records(member.key)

@@ -24,6 +24,7 @@ class Pipeline(Node):
     penalties: Learnt | None = None  # each transcription system's insertion penalty
     recognizers: tuple[Learnt, ...] = ()  # all that the run trained or used
     names: tuple[tuple[str, str], ...] = ()  # of the languages, by their labels
+    outside: tuple[str, ...] = ()  # systems from a lab's files, which leave it with no identifier
 
     @property
     def per_speaker(self) -> bool:

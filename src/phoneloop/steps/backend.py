@@ -1,5 +1,6 @@
 """Training one system's classifier."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -29,6 +30,8 @@ class FitBackend(Step):
     natural: tuple[bool, ...]  # for each copy, whether it sounds as the speech does
     trials: Listing
     backend: Backend
+    by_fold: tuple[Stored[np.ndarray], ...] = ()  # `copies` again, for each fold that is tested
+    steps: tuple[Step, ...] = ()  # that make what the embedders have learnt
 
     rule = "backend"
 
@@ -78,13 +81,15 @@ class FitBackend(Step):
         natural = np.array([self.natural[copy] for _, copy, _ in places])
         seconds = np.empty(len(places))
 
-        def vector(i: int) -> np.ndarray:
+        def vector(i: int, stored: Sequence[Stored[np.ndarray]] = copies) -> np.ndarray:
             row, copy, index = places[i]
-            segment, embedding = copies[copy].item(keys[row], index)
+            segment, embedding = stored[copy].item(keys[row], index)
             seconds[i] = segment.seconds
             return embedding
 
-        examples = Examples(vector, classes[rows], fold[rows], natural, pairs[:, 0])
+        firsts = range(0, len(self.by_fold), len(copies))
+        by_fold = [functools.partial(vector, stored=self.by_fold[first:]) for first in firsts]
+        examples = Examples(vector, classes[rows], fold[rows], natural, pairs[:, 0], by_fold)
         diagnosis = Diagnosis(trials["training"], np.array(places), seconds)
         if self.embedder.gives_margins:
             margins = np.array(list(map(vector, range(len(places)))))
