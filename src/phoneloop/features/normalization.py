@@ -1,9 +1,9 @@
 """Normalization of an utterance's features, a dimension at a time."""
 
 import functools
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from phoneloop.kernels import kernel
 
@@ -29,8 +29,7 @@ NORMALIZATIONS = {kind.__name__: kind for kind in (equalize, standardize, centre
 
 @functools.lru_cache(maxsize=1024)
 def _quantiles(count: int) -> np.ndarray:
-    levels = ((np.arange(count) + 0.5) / count).tolist()
-    return np.fromiter(map(NormalDist().inv_cdf, levels), np.float32, count)
+    return ndtri((np.arange(count) + 0.5) / count).astype(np.float32)
 
 
 @kernel
