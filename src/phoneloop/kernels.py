@@ -40,4 +40,6 @@ def _context(module: str) -> str:
             parts.append(repr(value))
         elif (owner := inspect.getmodule(value)) and owner.__name__.startswith("phoneloop."):
             parts += [file_digest(str(owner.__file__)), getattr(value, "__qualname__", "")]
+            if owner is value:  # a whole module, whose kernels may call others
+                parts.append(_context(owner.__name__))
     return digest(parts)

@@ -9,7 +9,7 @@ from phoneloop import simd
 from phoneloop.kernels import kernel
 from phoneloop.simd import WIDTH
 
-TILE = 4 if binding.get_host_cpu_features().get("avx512f") else 2  # rows
+TILE = 4 if binding.get_host_cpu_features().get("avx512f") else 1  # rows whose sums fit
 
 
 @kernel
@@ -37,20 +37,21 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray, add: bool) ->
                 b = simd.multiply_add(left[j, term], lanes, b)
                 c = simd.multiply_add(left[k, term], lanes, c)
                 d = simd.multiply_add(left[m, term], lanes, d)
-            if add:
-                simd.store(a + simd.load(out, i, low), out, i, low)
-                if j > i:
-                    simd.store(b + simd.load(out, j, low), out, j, low)
-                if TILE > 2 and k > j:
-                    simd.store(c + simd.load(out, k, low), out, k, low)
-                if TILE > 2 and m > k:
-                    simd.store(d + simd.load(out, m, low), out, m, low)
-            else:
-                simd.store(a, out, i, low)
-                simd.store(b, out, j, low)
-                if TILE > 2:
-                    simd.store(c, out, k, low)
-                    simd.store(d, out, m, low)
+            _put(a, out, i, low, add)
+            if TILE > 1 and j > i:
+                _put(b, out, j, low, add)
+            if TILE > 2 and k > j:
+                _put(c, out, k, low, add)
+            if TILE > 3 and m > k:
+                _put(d, out, m, low, add)
+
+
+@kernel
+def _put(sums: Any, out: np.ndarray, row: int, low: int, add: bool) -> None:
+    if add:
+        simd.store(sums + simd.load(out, row, low), out, row, low)
+    else:
+        simd.store(sums, out, row, low)
 
 
 @kernel
