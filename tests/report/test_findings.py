@@ -28,7 +28,7 @@ def test_a_ruled_out_label_comes_before_a_surer_answer():
     llr = fusion.llr(np.log(probabilities), np.full(3, 1 / 3))
     llr[3] = np.nan
     found = contradictions(llr, np.array([1, 1, 1, 1, -1, 2]))
-    np.testing.assert_allclose(found, [(1, 0, 0.5 / 0.501), (0, 0, 0.8 / 0.95)])
+    np.testing.assert_allclose(found, [(1, 0, 0.5 / 0.501, True), (0, 0, 0.8 / 0.95, False)])
 
 
 def test_wrong_labels_come_first():
@@ -36,7 +36,12 @@ def test_wrong_labels_come_first():
     truth = np.repeat(range(8), 100)
     truth[::40] = (truth[::40] + 3) % 8
     first = contradictions(make_scores(key, separation=3.5).llr, truth)[:30]
-    assert sum(found.trial % 40 == 0 for found in first) >= 18
+    assert sum(found.is_suspect and found.trial % 40 == 0 for found in first) >= 18
+
+
+def test_a_weak_models_mistakes_do_not_fill_the_list():
+    found = contradictions(make_scores(make_key("abcdefgh", 25), 0.7).llr, np.repeat(range(8), 100))
+    assert len(found) > 500 and sum(one.is_suspect for one in found) in range(40, 50)
 
 
 @given(st.integers(0, 10**6), st.integers(2, 40))

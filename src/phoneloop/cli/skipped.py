@@ -23,7 +23,10 @@ class SkippedTable:
     ) -> None:
         self._path, self._utterances = path, utterances
         if path:
-            _refuse_to_replace(path, {*given, *(u.source.path for u in utterances)})
+            inputs, header = {*given, *(u.source.path for u in utterances)}, "\t".join(COLUMNS)
+            refuse_to_replace(
+                path, inputs, f"{header}\n", "table of skipped recordings", "--skipped"
+            )
 
     def noting(self, results: Iterable[Any]) -> Iterator[Any]:
         """The results, one for each utterance, unchanged."""
@@ -42,23 +45,25 @@ class SkippedTable:
                 yield result
 
 
-def _refuse_to_replace(path: Path, inputs: Iterable[str]) -> None:
-    """Only an empty file or an earlier table of this kind may go, and neither if it is in use."""
+def refuse_to_replace(
+    path: Path, inputs: Iterable[str], beginning: str, kind: str, option: str
+) -> None:
+    """Only an empty file or an earlier one of this kind may go, and neither if it is in use."""
     if not path.is_file():
         return
-    own, header = path.stat(), "\t".join(COLUMNS).encode() + b"\n"
+    own, header = path.stat(), beginning.encode()
     in_use: list[str | int] = [*inputs, *_descriptors()]
     for other in in_use:
         with suppress(OSError):
             if os.path.samestat(own, os.stat(other)):  # noqa: PTH116
                 raise PhoneloopError(
-                    f"{path} is an input or an output of this command. Give --skipped another name."
+                    f"{path} is an input or an output of this command. Give {option} another name."
                 )
     with path.open("rb") as file:
         if file.read(len(header)) not in (b"", header):
             raise PhoneloopError(
-                f"{path} is there already, and is no table of skipped recordings. "
-                "Move it, or give --skipped another name."
+                f"{path} is there already, and is no {kind}. "
+                f"Move it, or give {option} another name."
             )
 
 

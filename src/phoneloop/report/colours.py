@@ -12,4 +12,4 @@ def colour(number: int) -> str:
     """For a page, which may need any number of them."""
     if number < len(COLOURS):
         return COLOURS[number]
-    return f"hsl({number * GOLDEN_ANGLE % 360:.0f} 70% {(32, 48, 62)[number % 3]}%)"
+    return f"hsl({(number * GOLDEN_ANGLE - 30) % 360:.0f} 70% {(32, 48, 62)[number % 3]}%)"

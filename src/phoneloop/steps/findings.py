@@ -11,7 +11,7 @@ from phoneloop.metrics import intervals
 from phoneloop.metrics.bootstrap import Bootstrap
 from phoneloop.metrics.rows import Row
 from phoneloop.metrics.scores import Scores
-from phoneloop.metrics.suspects import SUSPECT, contradictions
+from phoneloop.metrics.suspects import contradictions
 
 CLIP = ("utterance", "path", "label", "suggested", "probability", "speaker")
 CLIP_COLUMNS = (*CLIP, "start", "end", "channel")
@@ -21,12 +21,14 @@ Fused = Mapping[str, np.ndarray]  # what `Fuse.scores` holds
 def suspects(fused: Fused, training: Sequence[Row]) -> list[Row]:
     """`training` has the survey's rows, in the order of the back end's."""
     scores = Scores([], fused["languages"].tolist(), fused["held_out"])
-    return [row for row in errors(scores, training) if row["probability"] >= SUSPECT]
+    return list(errors(scores, training, only_suspects=True))
 
 
-def errors(scores: Scores, trials: Sequence[Row]) -> Iterator[Row]:
+def errors(scores: Scores, trials: Sequence[Row], only_suspects: bool = False) -> Iterator[Row]:
     truth = pd.Index(scores.languages).get_indexer([row["language"] for row in trials])
-    for trial, answer, probability in contradictions(scores.llr, truth):
+    for trial, answer, probability, is_suspect in contradictions(scores.llr, truth):
+        if only_suspects and not is_suspect:
+            continue
         row = trials[trial]
         start, end, channel = row["part"]
         cells = row["id"], row["path"], row["language"], scores.languages[answer], probability

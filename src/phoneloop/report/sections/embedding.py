@@ -7,9 +7,9 @@ from phoneloop.metrics.rows import Row
 from phoneloop.report.colours import colour
 from phoneloop.report.results import Context, Results, records
 
-TITLE = "Map of the speech"
+TITLE = "Map"
 SIZE, MARGIN = 500, 24  # of the drawing, in its own units
-LETTER, LINE, LONGEST = 8, 15, 18  # a label's width a character, its height, and its characters
+LETTER, LINE, LONGEST = 9, 15, 18  # a label's width a character, its height, and its characters
 ABOVE = 26  # from a language's middle to its label
 
 

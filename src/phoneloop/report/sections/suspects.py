@@ -9,7 +9,7 @@ from phoneloop.metrics.rows import Row
 from phoneloop.report import clips
 from phoneloop.report.results import Context, Results, records
 
-TITLE = "Suspect recordings"
+TITLE = "Suspect labels"
 SHOWN = 60  # rows of each table
 LEAST_OF_SPEAKER = 3  # suspects, before the speaker's own label is doubted
 
