@@ -15,7 +15,6 @@ from phoneloop.backend.settings import Backend
 from phoneloop.backend.subspace import cluster
 from phoneloop.backend.training import Examples, train
 from phoneloop.experiment.config_file import read_config
-from phoneloop.model.timeline import CHANGE, smooth
 from phoneloop.ngrams.counts import Counts
 from phoneloop.pipeline.decode import Decoded
 from phoneloop.pipeline.ngram_vector import NgramVector
@@ -195,14 +194,3 @@ def test_fusion_is_equation_5():
     evidence = np.array([[3.0, 1, 1], [0, 4, 1]])
     fused = fusion.fuse(terms, evidence, np.array([0.5, 0.5, 0]))
     np.testing.assert_allclose(fused, [0.75 * 2 - 0.25 * 4, 0.25 * 4 - 0.75 * 2])
-
-
-def test_the_timelines_smoothing_equals_enumeration():
-    likelihoods, priors = np.random.default_rng(0).uniform(size=(4, 2)) ** 4, np.array([0.3, 0.7])
-    expected = np.zeros((4, 2))
-    for path in map(np.array, np.ndindex(2, 2, 2, 2)):
-        moves = CHANGE * priors[path[1:]] + (1 - CHANGE) * (path[1:] == path[:-1])
-        expected[range(4), path] += (
-            priors[path[0]] * moves.prod() * likelihoods[range(4), path].prod()
-        )
-    np.testing.assert_allclose(smooth(likelihoods, priors), expected / expected[0].sum())

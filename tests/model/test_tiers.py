@@ -1,5 +1,6 @@
 """ELAN's and Praat's files: what is written, and what is never replaced."""
 
+import os
 import wave
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pytest
 from corpus.tiers import save_eaf, save_textgrid
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml import etree
 from parselmouth.praat import call
 from praatio import textgrid
 from pympi import Eaf
@@ -180,3 +182,16 @@ def test_elans_origin_vocabularies_and_unknown_attributes_survive(tape, tmp_path
         assert before.attrib == after.attrib and (len(before) or before.text == after.text)
     (media,) = Eaf(str(path)).media_descriptors
     assert media["RELATIVE_MEDIA_URL"] == "../tapes/tape %231.wav"
+
+
+@pytest.mark.parametrize("version", ["3.0", "2.8"])
+def test_new_files_and_copies_fit_elans_schema(version, tape, tmp_path):
+    if not (folder := os.environ.get("PHONELOOP_EAF_SCHEMAS")):
+        pytest.skip("needs ELAN's schemas, which .ci/run fetches")
+    if version == "2.8":  # pympi's
+        users_file("eaf", tape)
+    write("eaf", tmp_path / "[100%] é", tape, tiers={"language": []}, command="identify")
+    (path,) = write("eaf", tmp_path / "[100%] é", tape, tiers={"words": [(0, 1, "\x01<&>")]})
+    document = etree.fromstring(path.read_bytes())
+    assert document.get("VERSION") == version
+    etree.XMLSchema(file=f"{folder}/EAFv{version}.xsd").assertValid(document)

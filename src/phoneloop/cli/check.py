@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("given", metavar="DATA_OR_CONFIG", type=options.PATH)
 @click.option("--deep", is_flag=True, help="Decode all the audio, and find silent or cut files.")
+@options.tiers
 @options.allow_commands
-def check(given: Path, deep: bool, allow_commands: bool) -> None:
+def check(given: Path, deep: bool, picks: options.Picks, allow_commands: bool) -> None:
     """Report every problem in one pass, and hours and speakers a language."""
+    from phoneloop.corpus import own_labels
     from phoneloop.corpus.check import SUMMARY, check_corpus, summarize
     from phoneloop.corpus.read import scan_corpus
     from phoneloop.tables import format_table
@@ -31,9 +33,10 @@ def check(given: Path, deep: bool, allow_commands: bool) -> None:
         rows = ((name, *row) for name, own in sets.items() for row in summarize(own, findings))
         click.echo(format_table(("set", *SUMMARY), rows), nl=False)
     else:
-        utterances, faults = scan_corpus(given, allow_commands)
+        utterances, faults = scan_corpus(given, allow_commands, tiers=picks, units="timeline")
         findings = check_corpus(utterances, _speech_check(utterances) if deep else None)
         findings.errors[:0] = faults
+        findings.warnings += filter(None, [own_labels.note(str(given), utterances)])
         click.echo(format_table(SUMMARY, summarize(utterances, findings)), nl=False)
     for warning in findings.warnings:
         click.echo(f"Warning: {warning}", err=True)

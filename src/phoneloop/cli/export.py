@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from phoneloop.cli import options
+
 rate_option = click.option(
     "--rate", type=click.IntRange(4000, 384_000), metavar="HZ", help="Resample to this rate."
 )
@@ -19,13 +21,16 @@ def export() -> None:
 @click.argument("corpus", metavar="DATA", type=click.Path(path_type=Path))
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @rate_option
+@options.tiers
 @click.option("--allow-commands", is_flag=True, help="Keep the commands that wav.scp holds.")
-def data(corpus: Path, folder: Path, rate: int | None, allow_commands: bool) -> None:
+def data(
+    corpus: Path, folder: Path, rate: int | None, picks: options.Picks, allow_commands: bool
+) -> None:
     """Write DATA as a Kaldi data directory, DIR."""
     from phoneloop.corpus.export import write_kaldi
     from phoneloop.corpus.read import read_corpus
 
-    utterances = read_corpus(corpus, allow_commands)
+    utterances = read_corpus(corpus, allow_commands, tiers=picks)
     write_kaldi(folder, utterances, rate)
     click.echo(f"Wrote {len(utterances)} utterances to {folder}", err=True)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from phoneloop.cli import options
-from phoneloop.cli.output import print_results
+from phoneloop.cli.output import print_results, write_tiers
 from phoneloop.cli.skipped import SkippedTable
 from phoneloop.startup import lean_imports
 
@@ -16,6 +16,15 @@ from phoneloop.startup import lean_imports
 @click.option("--languages", metavar="A,B,...", help="Choose only among these.")
 @click.option("--open-set", is_flag=True, help="Allow the answer `unknown`.")
 @click.option("--timeline", is_flag=True, help="Give a row for each stretch of one language.")
+@click.option(
+    "--shortest-turn",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="In a timeline, a shorter turn takes a neighbour's language. By default, 0.5.",
+)
+@options.layout("table")
+@options.tiers_out
+@options.tiers
 @options.skipped
 @options.encoder
 @options.device
@@ -27,6 +36,10 @@ def identify(
     languages: str | None,
     open_set: bool,
     timeline: bool,
+    shortest_turn: float | None,
+    layout: str,
+    out: Path,
+    picks: options.Picks,
     skipped: Path | None,
     encoder: str | None,
     device: str,
@@ -39,23 +52,37 @@ def identify(
 
     After the answer come each language's log-likelihood ratios, which `phoneloop score` takes.
     """
+    if not timeline and (layout != "table" or shortest_turn is not None):
+        raise click.UsageError("--format and --shortest-turn are for a timeline. Add --timeline.")
+    if layout == "table" and out != Path():
+        raise click.UsageError("--out is for --format textgrid or eaf. Save a table with > FILE.")
     with lean_imports():
         from phoneloop.corpus.read import find_audio
-        from phoneloop.model import rows
-        from phoneloop.model.api import Model
+        from phoneloop.model import rows, tiers
+        from phoneloop.model.api import SHORTEST_TURN, Model
 
-    loaded, utterances = Model(model, encoder, device), find_audio(audio, allow_commands)
+    loaded, units = Model(model, encoder, device), "recording" if timeline else "speech"
+    utterances = find_audio(audio, allow_commands, tiers=picks, units=units)
     table = SkippedTable(skipped, audio, utterances)
     candidates = [name.strip() for name in languages.split(",")] if languages else []
     scored = loaded.identifier.classes(loaded.identifier.priors(candidates, open_set))
-    table_of = rows.Rows(loaded.names)
+    table_of = rows.Rows(loaded.names, any(u.source.channel is not None for u in utterances))
     if timeline:
-        stretches = loaded.timeline_all(
-            utterances, languages=candidates, open_set=open_set, cores=cores
+        shortest = SHORTEST_TURN if shortest_turn is None else shortest_turn
+        stretches = table.noting(
+            loaded.timeline_all(
+                utterances,
+                languages=candidates,
+                open_set=open_set,
+                shortest_turn=shortest,
+                cores=cores,
+            )
         )
-        print_results(
-            table_of.timeline_header, table_of.timeline, utterances, table.noting(stretches)
-        )
+        if layout == "table":
+            print_results(table_of.timeline_header, table_of.timeline, utterances, stretches)
+        else:
+            writer = tiers.TierWriter("identify", layout, out, utterances, audio)
+            write_tiers(writer, rows.timeline_tiers, utterances, stretches)
     else:
         results = loaded.identify_all(
             utterances, languages=candidates, open_set=open_set, cores=cores

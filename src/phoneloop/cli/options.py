@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 PATH = click.Path(path_type=Path)
+Picks = dict[str, list[str]]
 
 
 def available_cores() -> int:
@@ -26,6 +27,26 @@ def layout(*printed: str) -> Callable[[Any], Any]:
     )
 
 
+def _picks(context: click.Context, option: click.Parameter, given: Sequence[str]) -> Picks:
+    from phoneloop.corpus.tier_names import Role
+
+    picks: Picks = {}
+    for role, _, name in (one.partition("=") for one in given):
+        if not name or role.lower() not in get_args(Role):
+            raise click.BadParameter(f"write ROLE=NAME, with one of {', '.join(get_args(Role))}")
+        picks.setdefault(role.lower(), []).append(name)
+    return picks
+
+
+tiers = click.option(
+    "--tier",
+    "picks",
+    multiple=True,
+    callback=_picks,
+    metavar="ROLE=NAME",
+    help="The tier of ELAN's or Praat's files that has the language, speaker, text or phones, or "
+    "one to ignore. May be repeated.",
+)
 tiers_out = click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),

@@ -39,6 +39,7 @@ from phoneloop.startup import lean_imports
 @click.option(
     "--embed-audio", is_flag=True, help="Put the suspect clips into the report, for others to hear."
 )
+@options.tiers
 @options.cores
 @options.profile
 @options.allow_commands
@@ -47,6 +48,7 @@ def train(
     out: Path,
     test: tuple[str, ...],
     recognizer: tuple[str, ...],
+    picks: options.Picks,
     device: str,
     cores: int,
     profile: str | None,
@@ -61,7 +63,13 @@ def train(
         from phoneloop.experiment.start import lock
         from phoneloop.experiment.template import save_config
 
-    given = {"train": list(data), "test": list(test), "recognizers": list(recognizer), **others}
+    given = {
+        "train": list(data),
+        "test": list(test),
+        "recognizers": list(recognizer),
+        "tiers": picks,
+        **others,
+    }
     fields = {name: value for name, value in given.items() if value}
     if fields.keys().isdisjoint({"encoder", "recognizers", "systems", "engine"}):
         fields["encoder"] = DEFAULT_ENCODER

@@ -10,8 +10,9 @@ from tqdm import tqdm
 
 from phoneloop.corpus import audio, leaks
 from phoneloop.corpus.copies import Copies, find_copies
-from phoneloop.corpus.folds import fold_faults, split_long, to_split
+from phoneloop.corpus.folds import MIN_FOLDS, fold_faults, split_long, to_split
 from phoneloop.corpus.memory import Memory
+from phoneloop.corpus.own_labels import strays
 from phoneloop.corpus.read import duplicate_ids
 from phoneloop.corpus.utterance import Source, Utterance, by_language
 from phoneloop.errors import AudioError
@@ -204,6 +205,8 @@ def _language_faults(
             f"{known[language][0].origin}: too little data for language {language!r}: "
             "none of its audio is usable; add recordings, or remove it"
         )
+    passed_over = strays(training, MIN_FOLDS)
+    usable = [u for u in usable if u.language not in passed_over]
     yield from fold_faults(split_long(usable, findings.seconds), copies=findings.copies)
     for name, test in tests.items():
         if open_set and test and not any(u.language in known for u in test):

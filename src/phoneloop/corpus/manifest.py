@@ -32,6 +32,7 @@ LABELS = (
 )
 COLUMNS = ("utterance", "path", "start", "end", "channel", "command", *LABELS)
 KNOWN = tuple(dict.fromkeys(chain(COLUMNS, *SYNONYMS.values())))
+WHOLE_PATH = "absolute_path"  # a timeline's, as its `path` counts from where it was made
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -97,6 +98,7 @@ class _Rows:
         self.folder = absolute(Path(table.path).parent)
         self.labels = [name for name in LABELS if name in table.header]
         self.others = [name for name in table.header if name and name not in COLUMNS]
+        self.is_timeline = {"start", "end", "probability"} <= {*table.header}
         self.channels = set()  # the numbers in use, which show where counting starts
         if "channel" in table.header:
             self.channels = {int(cell) for cell in table.column("channel") if cell.isdecimal()}
@@ -111,6 +113,8 @@ class _Rows:
             if split.lower() not in SPLITS:
                 raise ValueError(f"unknown split {split!r}; write train, dev or test")
             labels["split"] = SPLITS[split.lower()]
+        if name and self.is_timeline:  # it names what the row is a part of
+            name = derived_id(name, source._replace(channel=None))
         return Utterance(
             name or derived_id(given, source),
             source,
@@ -124,6 +128,8 @@ class _Rows:
         path = given and absolute(given, self.folder)
         if "\\" in given and not Path(path).exists():  # written on Windows
             path = absolute(given.replace("\\", "/"), self.folder)
+        if self.is_timeline and record.get(WHOLE_PATH) and not Path(path).exists():
+            path = absolute(record[WHOLE_PATH], self.folder)
         start = self.seconds(cell) if (cell := record.get("start")) else None
         end = self.seconds(cell) if (cell := record.get("end")) else None
         check_times(start, end)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from phoneloop.corpus import manifest
 from phoneloop.corpus.columns import SYNONYMS
@@ -20,6 +21,7 @@ from phoneloop.corpus.layouts import (
 )
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.layouts.spans import is_annotation
+from phoneloop.corpus.own_labels import UNKNOWN, is_own
 from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
@@ -32,23 +34,22 @@ LIST_SUFFIXES = (".tsv", ".csv", ".scp", ".jsonl", ".jsonl.gz", ".json", ".json.
 SHOWN_FAULTS = 50
 
 
-def read_corpus(
-    path: StrPath, allow_commands: bool = False, *, need_audio: bool = True
-) -> list[Utterance]:
+def read_corpus(path: StrPath, allow_commands: bool = False, **options: Any) -> list[Utterance]:
     """Read a manifest or a folder, or raise one error with all of its faults.
 
     The audio may be absent. With `need_audio=False`, as for a key, it need not even be named.
+    The other options are those of `layouts.Options`.
     """
-    utterances, faults = scan_corpus(path, allow_commands, need_audio=need_audio)
+    utterances, faults = scan_corpus(path, allow_commands, **options)
     refuse(faults + duplicate_ids(utterances))
     return utterances
 
 
 def scan_corpus(
-    path: StrPath, allow_commands: bool = False, *, need_audio: bool = True
+    path: StrPath, allow_commands: bool = False, **options: Any
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances that can be read, and a message for each that cannot."""
-    return _scan(Path(path), Options(allow_commands, need_audio))
+    return _scan(Path(path), Options(allow_commands, **options))
 
 
 def _scan(path: Path, options: Options) -> tuple[list[Utterance], list[str]]:
@@ -63,14 +64,16 @@ def _scan(path: Path, options: Options) -> tuple[list[Utterance], list[str]]:
     for entry in layout.read(path, options):
         if isinstance(entry, str):
             faults.append(entry)
-        else:
+        elif not (options.need_labels and entry.language == UNKNOWN and is_own(entry)):
             utterances += sides(entry)
     if not utterances and not faults:
         raise PhoneloopError(f"{path}: holds no utterances; give a manifest or a folder of audio")
     return unify_labels(utterances), faults
 
 
-def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[Utterance]:
+def find_audio(
+    arguments: Sequence[str], allow_commands: bool = False, **options: Any
+) -> list[Utterance]:
     """The utterances in audio files, folders and manifests, in the order given.
 
     A file that is missing or is not audio is listed all the same, and fails when it is read.
@@ -79,7 +82,7 @@ def find_audio(arguments: Sequence[str], allow_commands: bool = False) -> list[U
     for given in map(str, arguments):
         path = Path(given)
         if given and (path.is_dir() or (path.is_file() and _is_list(path))):
-            found, faults = _scan(path, Options(allow_commands, need_labels=False))
+            found, faults = _scan(path, Options(allow_commands, need_labels=False, **options))
             refuse(faults)
             utterances += (_as_given(utterance, given) for utterance in found)
         else:

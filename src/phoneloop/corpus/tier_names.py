@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from phoneloop.corpus.utterance import channel_name
 
+Role = Literal["language", "speaker", "text", "phones", "ignore"]  # that a user may give a tier
+PROBABILITY = "probability"  # of a timeline, with labels such as "de 0.97"
 PREFIX = re.compile(r"^phoneloop(\d*)-")
 QUALIFIED = re.compile(r"(.*?)(?: \(channel ([A-Z])\))?(?: \(overlap (\d+)\))?", re.DOTALL)
 

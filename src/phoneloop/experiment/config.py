@@ -18,6 +18,7 @@ from pydantic import (
 
 from phoneloop.acoustic.folder import shipped
 from phoneloop.backend.settings import FUSED, Backend
+from phoneloop.corpus.tier_names import Role
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
@@ -194,6 +195,8 @@ class Config(Section):
     """Further sets to test on."""
     languages: Annotated[list[str], BeforeValidator(_listed)] = []
     """Take only these languages from train and test."""
+    tiers: dict[Role, Annotated[list[str], BeforeValidator(_listed)]] = {}
+    """The tiers of ELAN's and Praat's files by their roles, such as language: Sprache."""
     language_names: dict[str, str] = {}
     """A name for each label, which identify prints beside it."""
     train_on_all_splits: bool = False

@@ -7,7 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from phoneloop.corpus.folds import assign_folds, split_long
+from phoneloop.corpus import own_labels
+from phoneloop.corpus.folds import MIN_FOLDS, assign_folds, split_long
 from phoneloop.corpus.labels import label_key, unify_labels
 from phoneloop.corpus.read import find_audio
 from phoneloop.corpus.speakers import Speaker, speaker_of
@@ -75,7 +76,9 @@ def load_data(config: Config, inspector: Inspector) -> Data:
     if config.label:
         per_speaker = Model(config.label.model).pipeline.per_speaker
         given = config.label.data
-        found = {path: find_audio([path], config.allow_commands) for path in given}
+        found = {
+            path: find_audio([path], config.allow_commands, tiers=config.tiers) for path in given
+        }
         utterances = unify_labels(_joined(found))
         inspector.check([], {"archive": utterances})
         data.archive = items_of(utterances, inspector, per_speaker)
@@ -98,6 +101,10 @@ def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data
     labelled = _chosen(_gathered(config.train, corpora), config)
     if absent := sorted({*config.languages} - {u.language for u in labelled}):
         inspector.errors.append(f"languages: train has no {absent[0]!r}; correct or remove it")
+    if strays := own_labels.strays(labelled, MIN_FOLDS):
+        labelled = [u for u in labelled if u.language not in strays] or labelled
+        names = ", ".join(sorted(strays))
+        data.notes.append(f"Left out, as only phoneloop has named them, and seldom: {names}.")
     training, tests = (labelled, {}) if config.train_on_all_splits else _by_split(labelled)
     if not training:
         raise PhoneloopError(
@@ -113,6 +120,8 @@ def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data
             tests[_unused(f"{name}-dev", tests)] = splits["dev"]
         if any(u.split == "train" for u in utterances) and "test" in splits:
             data.notes.append(f"The train split of {name} is not scored.")
+    sets = {"training": training} | tests
+    data.notes += filter(None, map(own_labels.note, sets, sets.values()))
     inspector.check(training, tests, need=("language",), open_set=config.open_set)
     if not inspector.errors:
         usable = [u for u in training if u.source not in inspector.unusable]
@@ -166,7 +175,16 @@ def _read_corpora(config: Config, inspector: Inspector) -> Corpora:
     """Each corpus once, with one spelling of each speaker and language across them all."""
     recognizers = config.new_recognizers.values()
     paths = [*(path for new in recognizers for path in new.data), *config.train, *config.test]
-    corpora = {path: inspector.read(path, config.allow_commands) for path in dict.fromkeys(paths)}
+    transcribed = {path for new in recognizers for path in new.data}
+    corpora = {
+        path: inspector.read(
+            path,
+            config.allow_commands,
+            tiers=config.tiers,
+            units="speech" if config.non_native or path in transcribed else "timeline",
+        )
+        for path in dict.fromkeys(paths)
+    }
     # The configuration's spelling of a language wins, and then training's. A test's never does.
     training = unify_labels(u for path in config.train for u in corpora[path])
     voiced = (language for new in recognizers for language in new.voices)

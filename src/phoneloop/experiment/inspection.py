@@ -37,8 +37,8 @@ class Inspector(Findings):
         self._keys: dict[Source, str] = {}
         self._unread: set[str] = set()  # the files that a dry run passes over
 
-    def read(self, path: str, allow_commands: bool) -> list[Utterance]:
-        utterances, faults = scan_corpus(path, allow_commands)
+    def read(self, path: str, allow_commands: bool, **options: Any) -> list[Utterance]:
+        utterances, faults = scan_corpus(path, allow_commands, **options)
         self.errors += faults + duplicate_ids(utterances)
         if not utterances:
             self.refuse_errors()

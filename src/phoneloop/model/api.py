@@ -4,7 +4,6 @@ import functools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -17,7 +16,7 @@ from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import AudioError, PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.model.loading import load_pipeline
-from phoneloop.model.timeline import WINDOW_SECONDS, Stretch, stretches
+from phoneloop.model.timeline import SHORTEST_TURN, Chunks, Stretch, Timeline
 from phoneloop.parallel import in_processes
 from phoneloop.pipeline.encoder import Encoder
 from phoneloop.pipeline.graph import Node
@@ -119,10 +118,12 @@ class Model:
         *,
         languages: Collection[str] = (),
         open_set: bool = False,
+        shortest_turn: float = SHORTEST_TURN,
         cores: int = 1,
     ) -> list[Stretch]:
         """The stretches of one language in a recording in which the language changes."""
-        return self._one(self._timeline(languages, open_set), Recording(audio, rate), cores)
+        task = self._timeline(languages, open_set, shortest_turn)
+        return self._one(task, Recording(audio, rate), cores)
 
     def timeline_all(
         self,
@@ -130,9 +131,13 @@ class Model:
         *,
         languages: Collection[str] = (),
         open_set: bool = False,
+        shortest_turn: float = SHORTEST_TURN,
         cores: int = 1,
     ) -> Iterator[list[Stretch] | AudioError]:
-        task = self._timeline(languages, open_set)
+        """In one folder or annotation, each recording is taken whole, whatever its tiers mark."""
+        task = self._timeline(languages, open_set, shortest_turn)
+        if isinstance(utterances, str | os.PathLike):
+            utterances = find_audio([os.fspath(utterances)], units="recording")
         return self._many(lambda _: task, utterances, cores)
 
     def transcribe(
@@ -159,15 +164,14 @@ class Model:
         decide = functools.partial(identifier.decide, priors=identifier.priors(languages, open_set))
         return Task(identifier, identifier.apply, decide, identifier.per_speaker)
 
-    def _timeline(self, languages: Collection[str], open_set: bool) -> Task:
-        windows, priors = self._windows, self.identifier.priors(languages, open_set)
-        return Task(windows, windows.apply, lambda found: list(stretches(windows, found, priors)))
+    def _timeline(self, languages: Collection[str], open_set: bool, shortest_turn: float) -> Task:
+        identifier = self._in_chunks
+        timeline = Timeline(identifier, identifier.priors(languages, open_set), shortest_turn)
+        return Task(identifier, identifier.apply, timeline.stretches)
 
     @functools.cached_property
-    def _windows(self) -> Identifier:
-        return self.identifier.substitute(
-            Speech, lambda speech: replace(speech, segment_seconds=WINDOW_SECONDS)
-        )
+    def _in_chunks(self) -> Identifier:
+        return self.identifier.substitute(Speech, Chunks.of)
 
     def _transcription(self, system: str) -> Callable[[str], Task]:
         from phoneloop.model.transcriber import Transcription

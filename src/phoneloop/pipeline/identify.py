@@ -100,6 +100,11 @@ class Identifier(Stage[SegmentScore]):
         scores = dict(zip(names[: np.count_nonzero(priors[:-1])], ratios.tolist(), strict=False))
         return Identification(*next(iter(ranked.items())), ranked, scores)
 
+    def log_likelihoods(self, evidence: np.ndarray, priors: np.ndarray) -> np.ndarray:
+        """[segment, class] from [system, segment, language + 1], up to a constant for each."""
+        probabilities = fusion.posteriors(fusion.fuse(self.terms, evidence, priors), priors)
+        return np.log(np.maximum(probabilities, 1e-30) / priors[priors > 0])
+
     def posteriors(self, scored: Sequence[SegmentScore]) -> dict[str, float]:
         """With equal priors, in the order of the languages: the observer of Sam et al., Eq. 1."""
         found = self.decide(scored, self.priors()).probabilities

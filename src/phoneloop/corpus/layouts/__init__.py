@@ -6,9 +6,9 @@ message in place of each one that is at fault, so that a single pass finds every
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.utterance import Utterance
@@ -22,10 +22,16 @@ SPLITS = {
 }
 
 
+Units = Literal["speech", "timeline", "recording"]
+
+
 class Options(NamedTuple):
     allow_commands: bool = False
     need_audio: bool = True  # False for a key, of which only ids and labels count
     need_labels: bool = True  # False for audio that is only to be labelled or transcribed
+    tiers: Mapping[str, Sequence[str]] = {}  # as `tier_choice.Picks`
+    # What an annotation marks: its speech, a timeline's rows if it has one, or its whole recording.
+    units: Units = "speech"
 
 
 def absolute(path: str | Path, folder: str | Path = "") -> str:

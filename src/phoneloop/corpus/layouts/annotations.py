@@ -9,12 +9,12 @@ from statistics import median
 
 from phoneloop.corpus.intervals import Link, time_origin
 from phoneloop.corpus.layouts import Entries, Options, absolute, check_times
-from phoneloop.corpus.layouts.spans import LANGUAGE, SPEAKER, TEXT, UNTRANSCRIBED, Span
+from phoneloop.corpus.layouts.spans import LANGUAGE, PHONES, SPEAKER, TEXT, UNTRANSCRIBED, Span
+from phoneloop.corpus.own_labels import GIVEN
 from phoneloop.corpus.utterance import Utterance, derived_id
 from phoneloop.corpus.versions import version
 
 WORDS = re.compile(r"words?", re.IGNORECASE)
-PHONES = re.compile(r"phon(e|eme|etic)?s?|mau", re.IGNORECASE)
 IGNORED = re.compile(
     r"syllables?|notes?|comments?|gloss(es)?|translations?|ft|noise", re.IGNORECASE
 )
@@ -36,7 +36,7 @@ def without_phones(spans: list[Span]) -> tuple[list[Span], str]:
     for (name, _), own in tiers.items():
         if name in named:
             continue
-        if WORDS.fullmatch(name) or IGNORED.fullmatch(name):
+        if WORDS.fullmatch(name) or IGNORED.fullmatch(name) or own[0].in_timeline:
             kept += own
         elif LANGUAGE.search(name) and 2 * sum((s.start, s.end) in times for s in own) > len(own):
             continue  # each phone's language, as `transcribe` writes it
@@ -87,7 +87,9 @@ def other_media(path: Path, links: list[Link], by_stem: Mapping[str, list[Path]]
     return [f for name in names for f in by_stem.get(name.stem, []) if absolute(f) in places]
 
 
-def segments(path: Path, spans: list[Span], whole: Utterance, is_session: bool) -> Entries:
+def segments(
+    path: Path, spans: list[Span], whole: Utterance, is_session: bool, options: Options
+) -> Entries:
     """An utterance for each span of speech, labelled by the spans that it lies in.
 
     If the whole recording's speaker is only a session, the tiers' participants come before it.
@@ -99,6 +101,10 @@ def segments(path: Path, spans: list[Span], whole: Utterance, is_session: bool) 
     languages, speakers, texts, words = map(tiers, (LANGUAGE, SPEAKER, TEXT, WORDS))
     named = {*languages, *speakers, *texts, *words, *tiers(IGNORED)}
     others = [span for span in spans if span not in named]
+    is_timeline = any(span.in_timeline for span in languages)
+    if is_timeline and options.units == "timeline" and "text" not in options.tiers:
+        speakers = speakers or [s._replace(label=s.participant) for s in texts if s.participant]
+        texts, others = [], []
     if 0 < len(texts) < len(others) and all(span.tier == "default" for span in texts):
         yield (
             f"{path}: the speech may be on tier 'default' or on tier {others[0].tier!r}; "
@@ -111,7 +117,8 @@ def segments(path: Path, spans: list[Span], whole: Utterance, is_session: bool) 
     elif any(span.tier.lower() != "ref" for span in texts):  # `ref` only numbers the others
         speech = [span for span in texts if span.tier.lower() != "ref"]
     if not (speech or languages or speakers or words):
-        yield f"{path}: no interval has a label; label the speech, or remove the file"
+        fault = f"{path}: no interval has a label; label the speech, or remove the file"
+        yield fault if options.need_labels else whole
     elif not (speech or languages or speakers):  # a forced alignment of one utterance
         yield replace(whole, text=" ".join(word.label for word in words))
 
@@ -119,34 +126,38 @@ def segments(path: Path, spans: list[Span], whole: Utterance, is_session: bool) 
         origin = f"{path}, tier {span.tier!r} at {span.start:g} s"
         try:
             check_times(span.start, span.end)
-            language, speaker = _label(span, languages), _label(span, speakers)
+            language, speaker = (_label(span, own, is_timeline) for own in (languages, speakers))
         except ValueError as fault:
             yield f"{origin}: {fault}"
             continue
-        source = whole.source._replace(start=span.start, end=span.end)
-        if is_session:
-            speaker = speaker or span.participant
+        source = whole.source._replace(start=span.start, end=span.end, channel=span.channel)
+        who = speaker.label or (span.participant if is_session else "")
         spoken = speech and span.label not in (UNTRANSCRIBED, "sounding")
         yield replace(
             whole,
             id=derived_id(whole.id, source),
             source=source,
-            language=language or whole.language,
-            speaker=speaker or whole.speaker or span.participant,
+            language=language.label or whole.language,
+            speaker=who or whole.speaker or span.participant,
             text=span.label if spoken else "",
             origin=origin,
+            other=whole.other | ({GIVEN: language.label} if language.is_own else {}),
         )
 
 
-def _label(span: Span, tier: list[Span]) -> str:
-    """The label at the time of a span. Boundaries that are set by hand need not quite agree."""
+def _label(span: Span, tier: list[Span], may_differ: bool) -> Span:
+    """What labels the time of a span. Boundaries that are set by hand need not quite agree.
+
+    Nobody has drawn a timeline to fit the other tiers, so there several labels count as none.
+    """
     slack = (span.end - span.start) / 5
     start, end = span.start + slack, span.end - slack
     around = [other for other in tier if other.start < end and start < other.end]
     if span in around:
         around = [span]
     own = [other for other in around if other.participant == span.participant] or around
-    first, *others = sorted({other.label for other in own} - {UNTRANSCRIBED}) or [""]
-    if others:
-        raise ValueError(f"the segment spans {first!r} and {others[0]!r}; divide it")
-    return first
+    found = {other.label: other for other in own if other.label != UNTRANSCRIBED}
+    if len(found) > 1 and not may_differ:
+        first, second, *_ = sorted(found)
+        raise ValueError(f"the segment spans {first!r} and {second!r}; divide it")
+    return found.popitem()[1] if len(found) == 1 else span._replace(label="", is_own=False)

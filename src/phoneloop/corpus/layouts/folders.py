@@ -6,12 +6,20 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from phoneloop.corpus.layouts import Entries, Options, absolute, annotations, hugging_face, walk
+from phoneloop.corpus.layouts import (
+    Entries,
+    Options,
+    absolute,
+    annotations,
+    hugging_face,
+    tier_choice,
+    walk,
+)
 from phoneloop.corpus.layouts.levels import read_levels
 from phoneloop.corpus.layouts.media import is_audio
-from phoneloop.corpus.layouts.spans import is_annotation, read_spans
+from phoneloop.corpus.layouts.spans import Span, is_annotation, read_spans
 from phoneloop.corpus.utterance import Source, Utterance, derived_id
-from phoneloop.corpus.versions import current, series
+from phoneloop.corpus.versions import current, fingerprint, read_seal, series
 from phoneloop.errors import PhoneloopError
 
 # VoxLingua107 names no speakers. A clip's video stands in for one.
@@ -31,7 +39,10 @@ class _Folder:
         self.root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
         self.options = options
         self.recordings = list(filter(is_audio, files))
-        self.annotations = list(map(current, series(filter(is_annotation, files)).values()))
+        self.path = path
+        chosen = map(current, series(filter(is_annotation, files)).values())
+        self.seals = {file: read_seal(file) for file in chosen}
+        self.annotations = sorted(self.seals, key=lambda file: bool(self.seals[file]))  # ours last
         self.tables = list(filter(hugging_face.is_metadata, files))
         self.by_stem = defaultdict(list)
         for file in self.recordings if path.is_dir() else filter(is_audio, self.root.iterdir()):
@@ -45,6 +56,8 @@ class _Folder:
         self.listed: dict[str, list[Utterance]] = defaultdict(list)  # tables' rows, by path
         self.segmented: set[Path] = set()
         self.phones: dict[Path, str] = {}  # of whole recordings
+        self.annotation_of: dict[Path, str] = {}  # of whole recordings
+        self.tiers: dict[str, Span] = {}  # a span of each name
         self.faults: dict[str, None] = {}  # of folders, each said once
 
     def entries(self) -> Entries:
@@ -57,11 +70,11 @@ class _Folder:
         for file in self.annotations:
             try:
                 yield from self.annotated(file)
-            except ValueError as fault:
-                yield f"{file}: {fault}"
-            except PhoneloopError as fault:
-                yield str(fault)
-        for file in dict.fromkeys([*self.recordings, *self.phones]):
+            except (ValueError, PhoneloopError) as fault:
+                if self.options.units != "recording" or file == self.path:
+                    yield f"{file}: {fault}" if isinstance(fault, ValueError) else str(fault)
+        yield from tier_choice.unmatched(self.path, self.options.tiers, self.tiers.values())
+        for file in dict.fromkeys([*self.recordings, *self.annotation_of]):
             if file not in self.segmented:
                 yield from (self.checked(utterance, file) for utterance in self.wholes(file))
         found = set(map(absolute, self.recordings)) if self.listed else set()
@@ -81,7 +94,8 @@ class _Folder:
         whole = self.by_folders(file)
         rows = self.listed.get(whole.source.path)
         if not rows:
-            return [replace(whole, phones=self.phones[file]) if file in self.phones else whole]
+            annotation = self.annotation_of.get(file, "")
+            return [replace(whole, phones=self.phones.get(file, ""), annotation=annotation)]
         return [
             replace(
                 row,
@@ -114,21 +128,36 @@ class _Folder:
         return utterance
 
     def annotated(self, file: Path) -> Entries:
-        spans, links = read_spans(file, self.languages)
-        spans, phones = annotations.without_phones(spans)
-        adds_nothing = not spans and (bool(phones) or file.suffix.lower() == ".txt")
+        picks, seal = self.options.tiers, self.seals[file]
+        spans, links = read_spans(file, self.languages, with_dependent=bool(picks))
+        self.tiers |= {span.name: span for span in spans if span.name}
+        chosen = tier_choice.choose(spans, picks, seal) if spans and spans[0].name else spans
+        kept, phones = annotations.without_phones(chosen)
+        spans = [] if self.options.units == "recording" else kept
+        is_optional = bool(phones or seal) or file.suffix.lower() == ".txt"
+        adds_nothing = self.options.units == "recording" or (not spans and is_optional)
         try:
             recording = annotations.find_recording(file, links, self.by_stem, self.options)
         except ValueError:
-            if adds_nothing:
+            if adds_nothing and file != self.path:
                 return
             raise
+        is_copy = seal and seal.original != fingerprint(None) and self.options.units == "speech"
+        if seal and not is_copy and recording in self.segmented:
+            return  # the same in the other format, or a guess beside the user's work
         # A recording outside the corpus takes its labels from where the annotation is.
         inside = recording if _is_inside(recording, self.root) else file
         if inside.parent not in self.places:
             self.places |= read_levels(self.root, [inside.parent])
         if adds_nothing and inside == recording:
-            self.phones[recording] = phones
+            self.phones[recording] = phones or self.phones.get(recording, "")
+            self.annotation_of.setdefault(recording, absolute(file))
+            if self.options.units == "recording":
+                self.segmented |= {*annotations.other_media(file, links, self.by_stem)} - {
+                    recording
+                }
+            return
+        if adds_nothing and recording in self.segmented:
             return
         self.segmented |= {recording, *annotations.other_media(file, links, self.by_stem)}
         whole = self.wholes(inside)[0]
@@ -143,7 +172,7 @@ class _Folder:
             return
         spans = annotations.in_recording(spans, links, recording)
         is_session = self.places[inside.parent].is_session
-        for entry in annotations.segments(file, spans, whole, is_session):
+        for entry in annotations.segments(file, spans, whole, is_session, self.options):
             yield entry if isinstance(entry, str) else self.checked(entry, inside)
 
 

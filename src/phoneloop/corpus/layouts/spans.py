@@ -20,6 +20,7 @@ TEXT = re.compile(
     r"|ort(ho(graphy)?)?|ref|default|silences",
     re.IGNORECASE,
 )
+PHONES = re.compile(r"phon(e|eme|etic)?s?|mau", re.IGNORECASE)
 PAUSES = {"", "sil", "silent", "silence", "<sil>", "<p:>"}
 UNTRANSCRIBED = "<untranscribed>"
 
@@ -34,15 +35,25 @@ class Span(NamedTuple):
     start: float
     end: float
     label: str
+    name: str = ""  # of its tier in full, as in tx@Anna
+    place: int = 0  # of its tier in the file
+    is_dependent: bool = False  # in ELAN, on a tier that has a parent
+    channel: int | None = None
+    round: int = 0  # as in `tier_names.TierName`
+    in_timeline: bool = False  # on a tier of languages that phoneloop made
+    is_own: bool = False  # and still as phoneloop made it
 
 
 def is_annotation(path: Path) -> bool:
     return path.suffix.lower() in (".textgrid", ".eaf", ".rttm") or _is_audacity(path)
 
 
-def read_spans(path: Path, languages: Collection[str] = ()) -> tuple[list[Span], list[Link]]:
+def read_spans(
+    path: Path, languages: Collection[str] = (), with_dependent: bool = False
+) -> tuple[list[Span], list[Link]]:
     """The labelled spans of a file in a corpus of these languages, and the media that it names.
 
+    `with_dependent` adds those of ELAN's dependent tiers that are not known by name.
     A PhoneloopError or a ValueError says what is wrong with it.
     """
     links: list[Link] = []
@@ -53,7 +64,7 @@ def read_spans(path: Path, languages: Collection[str] = ()) -> tuple[list[Span],
         spans = _audacity(path, languages)
     else:
         try:
-            spans, links = _elan(path) if kind == ".eaf" else _praat(path)
+            spans, links = _elan(path, with_dependent) if kind == ".eaf" else _praat(path)
         except UnicodeError:
             raise ValueError(
                 "not UTF-8 text; save it as UTF-8 (in Praat, see Text writing settings)"
@@ -66,33 +77,36 @@ def read_spans(path: Path, languages: Collection[str] = ()) -> tuple[list[Span],
 
 def _praat(path: Path) -> tuple[list[Span], list[Link]]:
     grid, spans = TextGrid(path), []
-    for tier in grid.tiers:
+    for i, tier in enumerate(grid.tiers):
         if tier.kind == INTERVALS and tier.name != MEDIA_TIER:
             participant, _, name = tier.name.rpartition(" - ")  # as forced aligners write it
             spans += [
-                Span(name, participant, max(0.0, start), max(0.0, end), label)
+                Span(name, participant, max(0.0, start), max(0.0, end), label, tier.name, i)
                 for start, end, label in tier.entries
             ]
     return spans, grid.links
 
 
-def _elan(path: Path) -> tuple[list[Span], list[Link]]:
+def _elan(path: Path, with_dependent: bool) -> tuple[list[Span], list[Link]]:
     from pympi import Eaf
 
     eaf = Eaf(str(path), suppress_version_warning=True)
     spans = []
-    for tier in eaf.get_tier_names():
+    for i, tier in enumerate(eaf.get_tier_names()):
         about = eaf.get_parameters_for_tier(tier)
         name, _, participant = tier.partition("@")
-        if about.get("PARENT_REF") and not any(
-            k.fullmatch(name) for k in (LANGUAGE, SPEAKER, TEXT)
+        who, is_dependent = about.get("PARTICIPANT") or participant, bool(about.get("PARENT_REF"))
+        if (
+            with_dependent
+            or not is_dependent
+            or any(k.fullmatch(name) for k in (LANGUAGE, SPEAKER, TEXT))
         ):
-            continue  # translations, glosses and the like
-        for start, end, label, *_ in eaf.get_annotation_data_for_tier(tier):
-            if start is not None and end is not None:
-                who = about.get("PARTICIPANT") or participant
-                # ELAN has no empty annotations between segments: one with no text is a segment.
-                spans.append(Span(name, who, start / 1000, end / 1000, label or UNTRANSCRIBED))
+            # ELAN has no empty annotations between segments: one with no text is a segment.
+            spans += [
+                Span(name, who, a / 1000, b / 1000, label or UNTRANSCRIBED, tier, i, is_dependent)
+                for a, b, label, *_ in eaf.get_annotation_data_for_tier(tier)
+                if a is not None and b is not None
+            ]
     return spans, media_links(eaf.media_descriptors)
 
 
