@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from phoneloop.cli import options
+from phoneloop.cli.archive import with_page
 from phoneloop.cli.output import print_results, write_tiers
 from phoneloop.cli.skipped import SkippedTable
 from phoneloop.startup import lean_imports
@@ -24,6 +25,12 @@ from phoneloop.startup import lean_imports
 )
 @options.layout("table")
 @options.tiers_out
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path, dir_okay=False, readable=False),
+    metavar="FILE",
+    help="Also write a page that shows the timelines, such as archive.html. Implies --timeline.",
+)
 @options.tiers
 @options.skipped
 @options.encoder
@@ -39,6 +46,7 @@ def identify(
     shortest_turn: float | None,
     layout: str,
     out: Path,
+    report: Path | None,
     picks: options.Picks,
     skipped: Path | None,
     encoder: str | None,
@@ -52,6 +60,9 @@ def identify(
 
     After the answer come each language's log-likelihood ratios, which `phoneloop score` takes.
     """
+    timeline = timeline or bool(report)
+    if report and skipped and report.resolve() == skipped.resolve():
+        raise click.UsageError("--report and --skipped are the same file. Give each its own.")
     if not timeline and (layout != "table" or shortest_turn is not None):
         raise click.UsageError("--format and --shortest-turn are for a timeline. Add --timeline.")
     if layout == "table" and out != Path():
@@ -78,6 +89,8 @@ def identify(
                 cores=cores,
             )
         )
+        if report:
+            stretches = with_page(report, utterances, stretches, loaded.names)
         if layout == "table":
             print_results(table_of.timeline_header, table_of.timeline, utterances, stretches)
         else:
