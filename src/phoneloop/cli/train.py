@@ -34,6 +34,11 @@ from phoneloop.startup import lean_imports
     help=f"A pretrained speech encoder, or none. With no recognizer, systems or engine, the "
     f"default is {DEFAULT_ENCODER}.",
 )
+@click.option(
+    "--add-world",
+    is_flag=True,
+    help="Make the 102 languages of `world` candidates too. DATA may then have just one language.",
+)
 @options.device
 @click.option("--open-set", is_flag=True, help="Allow test languages that DATA lacks.")
 @click.option(

@@ -1,7 +1,7 @@
 """Every fault in a run's data, found in one pass before any work starts."""
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal
@@ -47,12 +47,14 @@ def check_corpora(
     *,
     need: tuple[str, ...] = (),
     open_set: bool = False,
+    candidates: Collection[str] = (),
     deep: Decode | Literal[False] | None = False,
     memory: Memory | None = None,
 ) -> Findings:
     """Check training data and named test sets, each of whose rows `need` these labels.
 
-    `deep` is a function that decodes all of a source. `memory` is added to.
+    `deep` is a function that decodes all of a source. `memory` is added to. `candidates` are
+    languages that need no training data.
     """
     findings, memory = Findings(), memory or Memory()
     for corpus in (training, *tests.values()):
@@ -61,7 +63,7 @@ def check_corpora(
     _check_audio(everything, to_split(training), deep, memory, findings)
     _check_leaks(training, tests, memory, findings)
     if "language" in need and training:
-        findings.errors += _language_faults(training, tests, open_set, findings)
+        findings.errors += _language_faults(training, tests, open_set, candidates, findings)
     findings.errors = list(dict.fromkeys(findings.errors))
     return findings
 
@@ -190,12 +192,16 @@ def _language_faults(
     training: Sequence[Utterance],
     tests: Mapping[str, Sequence[Utterance]],
     open_set: bool,
+    candidates: Collection[str],
     findings: Findings,
 ) -> Iterator[str]:
     known = by_language(u for u in training if u.language)
     usable = [u for u in training if u.language and u.source not in findings.unusable]
-    if len(known) == 1:
-        yield f"{training[0].origin}: the only language is {next(iter(known))!r}; add another"
+    if len(known) == 1 and not candidates:
+        yield (
+            f"{training[0].origin}: the only language is {next(iter(known))!r}; add another, "
+            "or those of world with --add-world (add_world in a configuration)"
+        )
     if len(known) > MOST_LANGUAGES:
         yield f"{training[0].origin}: there are over {MOST_LANGUAGES} languages; check the labels"
     if len({u.fold for u in training} - {""}) > MOST_FOLDS:
@@ -208,14 +214,15 @@ def _language_faults(
     passed_over = strays(training, MIN_FOLDS)
     usable = [u for u in usable if u.language not in passed_over]
     yield from fold_faults(split_long(usable, findings.seconds), copies=findings.copies)
+    answers = {*known, *candidates}
     for name, test in tests.items():
-        if open_set and test and not any(u.language in known for u in test):
+        if open_set and test and answers.isdisjoint(u.language for u in test):
             yield (
                 f"{test[0].origin}: no language of test set {name!r} is in training, which has "
                 f"{', '.join(known)}; correct the labels, or leave the set out"
             )
         for language, own in by_language(test).items():
-            if known and language and language not in known and not open_set:
+            if known and language and language not in answers and not open_set:
                 yield (
                     f"{own[0].origin}: language {language!r} is in test set {name!r} but not in "
                     f"training, which has {', '.join(known)}; correct the label, add training "

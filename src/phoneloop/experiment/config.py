@@ -20,6 +20,7 @@ from phoneloop.acoustic.folder import shipped
 from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.corpus.tier_names import Role
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
+from phoneloop.encoders.weights import DEFAULT_ENCODER
 from phoneloop.experiment.project import corpora_folder
 from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
 from phoneloop.model.loading import WORLD, holds_model
@@ -199,6 +200,8 @@ class Config(Section):
     """The tiers of ELAN's and Praat's files by their roles, such as language: Sprache."""
     language_names: dict[str, str] = {}
     """A name for each label, which identify prints beside it."""
+    add_world: bool = False
+    """Make the 102 languages of world candidates too. train may then have just one language."""
     train_on_all_splits: bool = False
     """Train on the dev and test splits of train too, in place of scoring them."""
     new_recognizers: dict[Name, NewRecognizer] = {}
@@ -335,12 +338,24 @@ class Config(Section):
                 raise ValueError("non_native needs train for its observer, in the same languages")
         if MULTPR in self.recognizers and (not self.non_native or self.engine == "lattice"):
             raise ValueError(f"{MULTPR} needs non_native, and an engine other than lattice")
+        if self.add_world:
+            self._take_worlds_systems()
         self._choose_systems()
         if len(self.recognizers) > 1 and not self.backend.regularization:
             self.backend = replace(self.backend, regularization=FUSED)
         if not self.encoder and any(new.encoder_frames for new in self.new_recognizers.values()):
             raise ValueError("encoder_frames needs encoder")
         return self
+
+    def _take_worlds_systems(self) -> None:
+        own = ["pooled", "whisper"]
+        fixed = ["encoder_layers", "default_systems", "weights"]
+        fixed += ["recognizers", "new_recognizers", "outside", "non_native", "calibration"]
+        given = [name for name in fixed if getattr(self, name)]
+        if given or self.systems not in ([], own):
+            name = given[0] if given else "systems"
+            raise ValueError(f"add_world takes the systems of world as they are. Leave {name} out")
+        self.systems, self.encoder = own, self.encoder or DEFAULT_ENCODER
 
     def _choose_systems(self) -> None:
         """Only systems that decode phones, or the choice of an engine, call for recognizers."""

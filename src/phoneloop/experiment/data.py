@@ -16,6 +16,7 @@ from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import Config
 from phoneloop.experiment.inspection import Inspector
+from phoneloop.experiment.plan_world import world_languages
 from phoneloop.files import digest
 from phoneloop.model.api import Model
 from phoneloop.steps.report import FOLDS
@@ -122,7 +123,10 @@ def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data
             data.notes.append(f"The train split of {name} is not scored.")
     sets = {"training": training} | tests
     data.notes += filter(None, map(own_labels.note, sets, sets.values()))
-    inspector.check(training, tests, need=("language",), open_set=config.open_set)
+    candidates = world_languages() if config.add_world else []
+    if candidates and (new := sorted({u.language for u in training} - {*candidates})):
+        data.notes.append(f"Added to the {len(candidates)} languages of world: {', '.join(new)}.")
+    inspector.check(training, tests, ("language",), config.open_set, candidates)
     if not inspector.errors:
         usable = [u for u in training if u.source not in inspector.unusable]
         usable = inspector.divided(usable, split_long(usable, inspector.seconds))
@@ -189,6 +193,7 @@ def _read_corpora(config: Config, inspector: Inspector) -> Corpora:
     training = unify_labels(u for path in config.train for u in corpora[path])
     voiced = (language for new in recognizers for language in new.voices)
     preferred = [*{u.language for u in training}, *voiced, *config.languages]
+    preferred += world_languages() if config.add_world else []
     spelling = {label_key(language): language for language in preferred}
     unified = unify_labels(chain(*corpora.values()))
     names = {name: spelling.get(label_key(name), name) for name in {u.language for u in unified}}

@@ -68,6 +68,7 @@ class Inspector(Findings):
         tests: Mapping[str, Sequence[Utterance]],
         need: tuple[str, ...] = (),
         open_set: bool = False,
+        candidates: Sequence[str] = (),
     ) -> None:
         sources = {utterance.source for utterance in chain(training, *tests.values())}
         unknown = sorted(
@@ -82,6 +83,7 @@ class Inspector(Findings):
             tests,
             need=need,
             open_set=open_set,
+            candidates=candidates,
             deep=self._deep,
             memory=self._memory,
         )

@@ -17,6 +17,7 @@ from phoneloop.experiment.data import Data, Item
 from phoneloop.experiment.plan_languages import plan_diversities, plan_languages
 from phoneloop.experiment.plan_non_native import plan_non_native
 from phoneloop.experiment.plan_recognizers import plan_recognizers
+from phoneloop.experiment.plan_world import on_top_of_world, with_worlds_encoder, world
 from phoneloop.experiment.planner import Planner, front_ends_of, hours, row
 from phoneloop.experiment.shards import Shards
 from phoneloop.files import digest
@@ -82,7 +83,10 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
         decoder = Label(loaded.identifier, names, given, config.open_set, energy, config.device)
         shards.cover(data.archive, [decoder.path("{shard}.json")])
     else:
-        planner = Planner(config, data, shards, front_ends_of(config, data, weights))
+        front_ends = front_ends_of(config, data, weights)
+        if config.add_world:
+            front_ends = with_worlds_encoder(front_ends)
+        planner = Planner(config, data, shards, front_ends)
         decoder = planner.front_ends.speech
         model, fitted = _plan_model(planner)
     sets = data.sets()
@@ -124,10 +128,13 @@ def _plan_model(planner: Planner) -> tuple[SaveModel, Fitted]:
     kept = tuple(dict.fromkeys(part for scorer in gmms for part in scorer.parts))
     first = next(iter(config.new_recognizers or config.recognizers), None)
     transcriber = Transcriber(scorers[first]) if first else None
-    pipeline = Pipeline(None, transcriber, None, kept, tuple(config.language_names.items()))
+    named = dict(world().names if config.add_world else ()) | config.language_names
+    pipeline = Pipeline(None, transcriber, None, kept, tuple(named.items()))
     if config.train:
         used = [scorers[name] for name in config.recognizers]
         fuse = plan_languages(planner, used)
+        if config.add_world:
+            fuse = on_top_of_world(fuse)
         fitted = replace(fitted, fuse=fuse, diversities=tuple(plan_diversities(planner, used)))
         pipeline = replace(pipeline, identifier=fuse.identifier)
         if names := tuple(dict.fromkeys(own.name for own in fuse.identifier.find(Entries))):

@@ -32,6 +32,8 @@ class FitBackend(Step):
     backend: Backend
     by_fold: tuple[Stored[np.ndarray], ...] = ()  # `copies` again, for each fold that is tested
     steps: tuple[Step, ...] = ()  # that make what the embedders have learnt
+    known: tuple[str, ...] = ()  # the languages of a model that the run's are added to
+    base: Learnt | None = None  # its classifier
 
     rule = "backend"
 
@@ -61,7 +63,13 @@ class FitBackend(Step):
     def telling(self) -> str:
         return self.path("telling.json")
 
+    def languages(self, trained: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """All that get a margin, and the place among them of each that is trained on."""
+        names = np.unique([*trained, *self.known])
+        return names, np.searchsorted(names, trained)
+
     def run(self, job: Job) -> None:
+        from phoneloop.backend.extension import extend, widened
         from phoneloop.backend.training import Examples, train
 
         trials, copies = self.trials.read(), self.copies
@@ -74,7 +82,7 @@ class FitBackend(Step):
         ]
         rows = np.array([row for row, _, _ in places], int)
         _refuse_thin(languages, folds, rows)
-        names, language = np.unique(languages, return_inverse=True)
+        names, language = self.languages(languages)
         dialect = np.unique(dialects, return_inverse=True)[1] * self.backend.dialects
         pairs, classes = np.unique(np.c_[language, dialect], axis=0, return_inverse=True)
         fold = np.unique(folds, return_inverse=True)[1]
@@ -95,6 +103,10 @@ class FitBackend(Step):
             margins = np.array(list(map(vector, range(len(places)))))
             linear, held_out = Linear.empty(), np.tile(margins, (fold.max() + 2, 1, 1))
             diagnosis(lambda *_: margins, None)
+        elif self.base:
+            base = widened(Linear.load(self.base.location), self.known, names.tolist())
+            linear, margins = extend(base, examples, diagnosis)
+            held_out = np.tile(margins, (fold.max() + 2, 1, 1))
         else:
             linear, held_out = train(examples, self.backend, trials["cross_validate"], diagnosis)
         linear.save(self.path("classifier.npz"))

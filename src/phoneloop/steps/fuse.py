@@ -55,7 +55,7 @@ class Fuse(Step):
 
         trials, systems = self.trials.read(), list(map(_Margins, self.backends))
         folds, languages, *_, keys = zip(*trials["training"], strict=True)
-        names, truth = np.unique(languages, return_inverse=True)
+        names, truth = self.backends[0].languages(languages)
         fold, rows = np.unique(folds, return_inverse=True)[1], systems[0].rows
 
         @functools.cache

@@ -80,8 +80,7 @@ class Report(Step):
         record = {"format": FORMAT, **self.record.read(), "seeds": SEEDS}
         if self.fitted.phones:
             record["notes"] += read_json(self.fitted.phones.tables)["notes"]
-        if self.fitted.fuse:
-            channel = self._check_channel(self.fitted.fuse)
+        if self.fitted.fuse and (channel := self._check_channel(self.fitted.fuse)):
             record["notes"].append(channel.sentence)
             record["own_channel"] = channel.suspects
         record["data_digest"] = read_json(self.survey.found)["data_digest"]
@@ -98,13 +97,15 @@ class Report(Step):
             write_json(results / "record.json", record | {"files": sorted(paths)})
             write_report(stage, job.folder)
 
-    def _check_channel(self, fuse: Fuse) -> ChannelCheck:
+    def _check_channel(self, fuse: Fuse) -> ChannelCheck | None:
         found = self.survey.outcomes()
         probed = [
             (found[key]["channel"], language, fold)
             for fold, language, *_, key in fuse.trials.read()["training"]
             if "channel" in found[key]
         ]
+        if len({language for _, language, _ in probed}) < 2:
+            return None
         return check_channel(*zip(*probed, strict=True))
 
     def _tables(self) -> Iterator[tuple[str, Table]]:
