@@ -67,7 +67,15 @@ def report(name: str, trials: Sequence[tuple[Joined, Callable]]) -> None:
     probabilities, right = np.array([one for own in found for one in outcomes(*own)]).T
     bins = np.digitize(probabilities, BINS)
     for own in (bins == number for number in np.unique(bins)):
-        row("", "rows", own.sum(), "probability", probabilities[own].mean(), "right", right[own].mean())
+        row(
+            "",
+            "rows",
+            own.sum(),
+            "probability",
+            probabilities[own].mean(),
+            "right",
+            right[own].mean(),
+        )
 
 
 def header() -> None:
@@ -93,7 +101,9 @@ def world(folder: Path) -> None:
     joined = [join(clips, SECONDS, seed, ROOMS, "test") for seed in range(5)]
     header()
     for name, languages in [("Tatar among world's", ()), ("the four named", list(clips))]:
-        report(name, [(r, lambda *a, own=languages: model.timeline(*a, languages=own)) for r in joined])
+        report(
+            name, [(r, lambda *a, own=languages: model.timeline(*a, languages=own)) for r in joined]
+        )
 
 
 def cost(folder: Path) -> None:

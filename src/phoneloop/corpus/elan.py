@@ -1,8 +1,8 @@
-"""ELAN's files, changed as XML: pympi drops what it does not know, such as `CVE_REF`."""
+"""ELAN's files, as XML: pympi would drop what it does not know, such as `CVE_REF`."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path, PureWindowsPath
@@ -40,20 +40,32 @@ class Elan:
 
     @property
     def links(self) -> list[Link]:
-        return media_links([media.attrib for media in self.header.findall("MEDIA_DESCRIPTOR")])
+        return _links([media.attrib for media in self.header.findall("MEDIA_DESCRIPTOR")])
+
+    def tiers(self) -> Iterator[tuple[Mapping[str, str], list[Interval]]]:
+        """Each tier's attributes, and those of its annotations that have times, in ELAN's time."""
+        times = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in self.slots}
+        by_id = {one.get("ANNOTATION_ID"): one for one in self.root.iterfind("TIER/*/*")}
+        tiers = self.root.findall("TIER")
+
+        def timed(tier: Element) -> Iterator[Interval]:
+            for one in tier.iterfind("*/*"):
+                aligned = one
+                for _ in tiers:  # an annotation that refers to another has its times
+                    if not (parent := aligned.get("ANNOTATION_REF")):
+                        break
+                    aligned = by_id.get(parent, aligned)
+                start, end = (times.get(aligned.get(f"TIME_SLOT_REF{n}")) for n in "12")
+                if start and end:
+                    text = one.findtext("ANNOTATION_VALUE", "")
+                    yield Interval(int(start) / 1000, int(end) / 1000, text)
+
+        return ((tier.attrib, list(timed(tier))) for tier in tiers)
 
     def intervals(self, name: str, recording: Path) -> list[Interval]:
-        """Of a tier that `add` made."""
         origin = time_origin(self.links, recording)
-        times = {slot.get("TIME_SLOT_ID"): int(slot.get("TIME_VALUE", 0)) for slot in self.slots}
-        return [
-            Interval(
-                origin + times[one.get("TIME_SLOT_REF1")] / 1000,
-                origin + times[one.get("TIME_SLOT_REF2")] / 1000,
-                one.findtext("ANNOTATION_VALUE", ""),
-            )
-            for one in self.root.findall("TIER")[self.names.index(name)].iterfind("*/*")
-        ]
+        found = next(own for about, own in self.tiers() if about.get("TIER_ID") == name)
+        return [Interval(origin + start, origin + end, text) for start, end, text in found]
 
     def cover(self, seconds: float) -> None:
         """ELAN takes the length from the media."""
@@ -107,7 +119,7 @@ class Elan:
                 if old_folder != path.parent:
                     element.set(key, _relative(old_folder / _path(element.attrib[key]), path))
         for media in self.header.findall("MEDIA_DESCRIPTOR"):
-            links = media_links([media.attrib])
+            links = _links([media.attrib])
             if recording.name in {PureWindowsPath(link.path).name for link in links}:
                 break
         else:
@@ -125,7 +137,7 @@ class Elan:
         return f'<?xml version="1.0" encoding="UTF-8"?>\n{NOT_XML.sub("", body)}\n'
 
 
-def media_links(descriptors: Sequence[Mapping[str, str]]) -> list[Link]:
+def _links(descriptors: Sequence[Mapping[str, str]]) -> list[Link]:
     """The relative links first, and sound before video."""
     links = [
         Link(_path(media[key]), int(media.get("TIME_ORIGIN") or 0) / 1000)

@@ -16,6 +16,7 @@ from phoneloop.speech.chunks import activity_of, chunks
 from phoneloop.speech.segments import MARGIN
 
 SHORTEST_TURN = 0.5  # seconds, by default
+OVERCONFIDENCE = 2.0  # of the posteriors' odds, on joined recordings of commonvoice-extra
 LONGEST_PAUSE = 1.0  # seconds: a pause as long ends a row
 
 
@@ -78,7 +79,8 @@ class Timeline:
             ends_row = (np.diff(best) != 0) | (pauses.round(2) >= LONGEST_PAUSE)
             for first, last in pairwise(turns.runs(np.cumsum(np.r_[0, ends_row]))):
                 own, language = slice(first, last), best[first]
-                probability = np.average(posteriors[own, language], weights=seconds[own])
+                mean = np.average(posteriors[own, language], weights=seconds[own])
+                probability = min(1, mean / (mean + OVERCONFIDENCE * (1 - mean)))
                 start, end = times[first, 0].item(), times[last - 1, 1].item()
                 yield Stretch(round(start, 2), round(end, 2), names[language], float(probability))
 

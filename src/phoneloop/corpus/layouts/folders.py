@@ -129,7 +129,7 @@ class _Folder:
 
     def annotated(self, file: Path) -> Entries:
         picks, seal = self.options.tiers, self.seals[file]
-        spans, links = read_spans(file, self.languages, with_dependent=bool(picks))
+        spans, links = read_spans(file, self.languages)
         self.tiers |= {span.name: span for span in spans if span.name}
         chosen = tier_choice.choose(spans, picks, seal) if spans and spans[0].name else spans
         kept, phones = annotations.without_phones(chosen)

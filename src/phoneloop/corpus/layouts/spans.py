@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from phoneloop.corpus.elan import media_links
+from phoneloop.corpus.elan import Elan
 from phoneloop.corpus.intervals import Link
 from phoneloop.corpus.labels import label_key
 from phoneloop.corpus.textgrid import INTERVALS, MEDIA_TIER, TextGrid
@@ -48,12 +48,9 @@ def is_annotation(path: Path) -> bool:
     return path.suffix.lower() in (".textgrid", ".eaf", ".rttm") or _is_audacity(path)
 
 
-def read_spans(
-    path: Path, languages: Collection[str] = (), with_dependent: bool = False
-) -> tuple[list[Span], list[Link]]:
+def read_spans(path: Path, languages: Collection[str] = ()) -> tuple[list[Span], list[Link]]:
     """The labelled spans of a file in a corpus of these languages, and the media that it names.
 
-    `with_dependent` adds those of ELAN's dependent tiers that are not known by name.
     A PhoneloopError or a ValueError says what is wrong with it.
     """
     links: list[Link] = []
@@ -64,12 +61,12 @@ def read_spans(
         spans = _audacity(path, languages)
     else:
         try:
-            spans, links = _elan(path, with_dependent) if kind == ".eaf" else _praat(path)
+            spans, links = _elan(path) if kind == ".eaf" else _praat(path)
         except UnicodeError:
             raise ValueError(
                 "not UTF-8 text; save it as UTF-8 (in Praat, see Text writing settings)"
             ) from None
-        except Exception as error:  # pympi lets any error of its parser through
+        except ValueError as error:
             raise ValueError(f"unreadable ({error}); save it again from Praat or ELAN") from error
     spans = [span._replace(label=re.sub(r"[\r\n]+", " ", span.label).strip()) for span in spans]
     return [span for span in spans if span.label.lower() not in PAUSES], links
@@ -87,27 +84,18 @@ def _praat(path: Path) -> tuple[list[Span], list[Link]]:
     return spans, grid.links
 
 
-def _elan(path: Path, with_dependent: bool) -> tuple[list[Span], list[Link]]:
-    from pympi import Eaf
-
-    eaf = Eaf(str(path), suppress_version_warning=True)
-    spans = []
-    for i, tier in enumerate(eaf.get_tier_names()):
-        about = eaf.get_parameters_for_tier(tier)
+def _elan(path: Path) -> tuple[list[Span], list[Link]]:
+    eaf, spans = Elan(path), []
+    for i, (about, intervals) in enumerate(eaf.tiers()):
+        tier = about.get("TIER_ID", "")
         name, _, participant = tier.partition("@")
         who, is_dependent = about.get("PARTICIPANT") or participant, bool(about.get("PARENT_REF"))
-        if (
-            with_dependent
-            or not is_dependent
-            or any(k.fullmatch(name) for k in (LANGUAGE, SPEAKER, TEXT))
-        ):
-            # ELAN has no empty annotations between segments: one with no text is a segment.
-            spans += [
-                Span(name, who, a / 1000, b / 1000, label or UNTRANSCRIBED, tier, i, is_dependent)
-                for a, b, label, *_ in eaf.get_annotation_data_for_tier(tier)
-                if a is not None and b is not None
-            ]
-    return spans, media_links(eaf.media_descriptors)
+        # ELAN has no empty annotations between segments: one with no text is a segment.
+        spans += [
+            Span(name, who, start, end, label or UNTRANSCRIBED, tier, i, is_dependent)
+            for start, end, label in intervals
+        ]
+    return spans, eaf.links
 
 
 def _rttm(path: Path) -> tuple[list[Span], list[Link]]:
