@@ -11,7 +11,7 @@ from pathlib import Path
 from phoneloop.files import digest, file_digest
 
 PACKAGE = Path(__file__).parent
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "pympi": "pympi-ling"}
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 DATA_FILES = ("*.npz", "*.tsv", "templates/*.*")  # beside a module
 
 

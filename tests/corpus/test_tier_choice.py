@@ -85,3 +85,8 @@ def test_a_timelines_table_reads_back_from_another_folder_without_its_unknowns(t
         ((str(tape), 0), "de", True),
         ((str(tape), 4), "fr", False),
     ]
+
+
+def test_the_labels_in_a_table_of_identify_are_its_own_until_changed(tape):
+    text = "path,Language,Probability,de,fr\na.wav,de,0.9,2.2,-2.2\nb.wav,fr,0.9,2.2,-2.2\n"
+    assert list(map(is_own, read_corpus(write(tape.with_name("t.csv"), text)))) == [True, False]

@@ -14,6 +14,7 @@ from phoneloop.corpus.layouts import (
     check_times,
     refuse_command,
 )
+from phoneloop.corpus.own_labels import GIVEN
 from phoneloop.corpus.utterance import Source, Utterance, channel_name, derived_id
 from phoneloop.errors import AudioError, PhoneloopError
 from phoneloop.files import StrPath
@@ -31,8 +32,8 @@ LABELS = (
     "nominal_duration",
 )
 COLUMNS = ("utterance", "path", "start", "end", "channel", "command", *LABELS)
-KNOWN = tuple(dict.fromkeys(chain(COLUMNS, *SYNONYMS.values())))
 WHOLE_PATH = "absolute_path"  # a timeline's, as its `path` counts from where it was made
+KNOWN = tuple(dict.fromkeys(chain(COLUMNS, *SYNONYMS.values(), ("probability", GIVEN, WHOLE_PATH))))
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 

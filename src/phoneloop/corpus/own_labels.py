@@ -1,7 +1,8 @@
 """Labels that phoneloop gave, and that nobody has changed. A test on them flatters."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from phoneloop.corpus.labels import label_key
 from phoneloop.corpus.utterance import Utterance
@@ -11,8 +12,18 @@ UNKNOWN = "unknown"
 
 
 def is_own(utterance: Utterance) -> bool:
-    given = utterance.other.get(GIVEN)
-    return bool(given) and label_key(given or "") == label_key(utterance.language)
+    given = utterance.other.get(GIVEN) or _best_scored(utterance.other)
+    return bool(given) and label_key(given) == label_key(utterance.language)
+
+
+def _best_scored(cells: Mapping[str, str]) -> str:
+    """In a table of `identify`, whose languages' scores follow the probability."""
+    scores = {}
+    for name, cell in cells.items() if "probability" in cells else ():
+        with suppress(ValueError):
+            scores[name] = float(cell.replace(",", "."))
+    scores.pop("probability", None)
+    return max(scores, key=scores.__getitem__, default="")
 
 
 def strays(utterances: Sequence[Utterance], fewest: int) -> set[str]:

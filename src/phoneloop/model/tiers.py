@@ -63,7 +63,8 @@ class TierWriter:
         document = self._open(original)
         groups = self._earlier_tiers(target, recording) | {self.command: tiers}
         ends = (own[-1].end for group in groups.values() for own in group.values() if own)
-        document.cover(max([audio.probe(source.path, command=source.command).seconds, *ends]))
+        seconds = 0 if original else audio.probe(source.path, command=source.command).seconds
+        document.cover(max([seconds, *ends]))
         places = {}
         for command, group in groups.items():
             names = tier_names.apart(list(group), document.names, always=bool(original))

@@ -153,9 +153,8 @@ class _Folder:
             self.phones[recording] = phones or self.phones.get(recording, "")
             self.annotation_of.setdefault(recording, absolute(file))
             if self.options.units == "recording":
-                self.segmented |= {*annotations.other_media(file, links, self.by_stem)} - {
-                    recording
-                }
+                linked = annotations.other_media(file, links, self.by_stem)
+                self.segmented |= {*linked} - {recording}
             return
         if adds_nothing and recording in self.segmented:
             return
