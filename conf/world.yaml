@@ -9,8 +9,8 @@ augmentation: [pieces+fast+anywhere, pieces+slow+room+channel+noise]
 backend: {regularization: [0.9], subspace: 10000}
 # FLEURS names no speakers, so its folds flatter `pooled`. scripts/benchmark world fits these elsewhere.
 calibration:
-  scales: {pooled: 5.93, whisper: 0.59}
-  unknown: -0.5
+  scales: {pooled: 11.7, whisper: 0.31}
+  unknown: -0.92
 language_names:
   af: Afrikaans
   am: Amharic
