@@ -1,6 +1,7 @@
 """identify and transcribe, as commands and from Python, on small and large inputs.
 
 Each line gives its own baseline: what the same machine needs for the least that could be done.
+The parts are small, large and cores. Only cores takes elapsed time, and needs an idle machine.
 """
 
 import sys
@@ -73,31 +74,20 @@ def starts(folder: Path, model: Path, speech: list[np.ndarray]) -> None:
     short = write_audio(folder / "short.wav", [speech[3][: 3 * RATE]], RATE)
     (folder / "floor.py").write_text(FLOOR)
     python = best(lambda: process(sys.executable, "-c", "pass"), 5)
-    line("--help", best(lambda: process(PHONELOOP, "--help"), 5), "Python alone", python, "wall")
+    line("--help", best(lambda: process(PHONELOOP, "--help"), 5), "Python alone", python)
     floor = best(lambda: process(sys.executable, folder / "floor.py"), 5)
     for command in ("identify", "transcribe"):
         ours = best(lambda command=command: process(PHONELOOP, command, model, short), 5)
-        line(f"{command}, one file of 3 s", ours, "imports and one Numba call", floor, "wall")
+        line(f"{command}, one file of 3 s", ours, "imports and one Numba call", floor)
 
 
 def half_hour(folder: Path, model: Path) -> None:
-    for i, clip in enumerate(clips(1800, 8000)):
-        write_audio(folder / "half hour" / f"{i}.wav", [clip], 8000)
     identify = PHONELOOP, "identify", model, folder / "half hour"
     one, kaldi = best(lambda: process(*identify, one_core=True)), stock_from_audio(folder)
     line("identify, 30 min of WAV", one, "stock Kaldi to lattice posteriors", kaldi)
-    line(
-        "the same on two cores",
-        best(lambda: process(*identify, "--cores", 2)),
-        "one core",
-        one,
-        "wall",
-    )
     loaded, files = phoneloop.load(model), phoneloop.find_audio(folder / "half hour")
     warm = best(lambda: call(lambda: [loaded.identify(file.source) for file in files]))
     line("the same from Python, loaded", warm, "stock Kaldi to lattice posteriors", kaldi)
-    two = best(lambda: call(lambda: list(loaded.identify_all(files, cores=2))))
-    line("the same from Python on two cores", two, "one core", warm, "wall")
     phones = call(lambda: [loaded.transcribe(file.source) for file in files])
     line("transcribe from Python", phones, "stock Kaldi to lattice posteriors", kaldi)
 
@@ -117,15 +107,25 @@ def large_inputs(folder: Path, model: Path, speech: list[np.ndarray]) -> None:
             decoding = process(sys.executable, "-c", DECODE_ONLY, inputs, one_core=True)
             one = process(PHONELOOP, "identify", model, inputs, one_core=True)
             line(f"identify, {inputs.name}", one, "decoding the audio alone", decoding)
-            two = process(PHONELOOP, "identify", model, inputs, "--cores", 2)
-            line("the same on two cores", two, "one core", one, "wall")
             phones = process(PHONELOOP, "transcribe", model, inputs, one_core=True)
             line(f"transcribe, {inputs.name}", phones, "decoding the audio alone", decoding)
     write_audio(folder / "ten" / "hours.wav", [joined[: 600 * RATE]] * 60, RATE)
     hour, ten = (
-        process(PHONELOOP, "identify", model, folder / name) for name in ("one hour of wav", "ten")
+        process(PHONELOOP, "identify", model, folder / name, one_core=True)
+        for name in ("one hour of wav", "ten")
     )
     line("identify, ten hours of wav", ten, "one hour", hour)
+
+
+def two_cores(folder: Path, model: Path) -> None:
+    for inputs in (folder / "half hour", *folder.glob("2,000 *"), *folder.glob("one hour *")):
+        one, two = (process(PHONELOOP, "identify", model, inputs, "--cores", n) for n in (1, 2))
+        line(f"identify, {inputs.name}, two cores", two, "one core", one, "wall")
+    loaded, files = phoneloop.load(model), phoneloop.find_audio(folder / "half hour")
+    one, two = (
+        best(lambda n=n: call(lambda: list(loaded.identify_all(files, cores=n)))) for n in (1, 2)
+    )
+    line("half hour from Python, two cores", two, "one core", one, "wall")
 
 
 def main(*parts: str) -> None:
@@ -142,11 +142,16 @@ def main(*parts: str) -> None:
             folder / "run",
         )
         model, speech = folder / "run" / "model", clips(600, RATE)
-        starts(folder, model, speech)
-        half_hour(folder, model)
-        if "small" not in parts:
+        for i, clip in enumerate(clips(1800, 8000)):
+            write_audio(folder / "half hour" / f"{i}.wav", [clip], 8000)
+        if "small" in parts:
+            starts(folder, model, speech)
+            half_hour(folder, model)
+        if "large" in parts:
             large_inputs(folder, model, speech)
+        if "cores" in parts:
+            two_cores(folder, model)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*sys.argv[1:] or ("small", "large", "cores"))

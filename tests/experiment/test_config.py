@@ -55,7 +55,9 @@ def test_init_shows_the_true_defaults(tmp_path):
     text = (tmp_path / "config.yaml").read_text()
     assert all(re.search(rf"^(# )?{name}:", text, re.M) for name in Config.model_fields)
     plain = read_config(tmp_path / "config.yaml")
-    with_required_keys = r"# (new_recognizers|chains|outside|calibration|non_native|label):\n(#  .*\n)*"
+    with_required_keys = (
+        r"# (new_recognizers|chains|outside|calibration|non_native|label):\n(#  .*\n)*"
+    )
     body = re.sub(with_required_keys, "", text.split("\n", 2)[2])
     assert read(tmp_path, re.sub("^# ", "", body, flags=re.M)) == plain
 
