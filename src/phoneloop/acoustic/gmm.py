@@ -148,10 +148,8 @@ def _log_likelihoods(
     pdfs, gaussians, term_count = coefficients.shape
     dimensions = term_count if quantized else term_count // 2
     result = np.empty((len(rows), pdfs), np.float32)
-    block, terms = (
-        tiles.zeros(dimensions, 1, np.float32),
-        tiles.zeros(term_count, 1, coefficients.dtype),
-    )
+    block = tiles.zeros(dimensions, 1, np.float32)
+    terms = tiles.zeros(term_count, 1, coefficients.dtype)
     densities, scores = tiles.zeros(gaussians, 1, np.float32), tiles.zeros(pdfs, 1, np.float32)
     for start in range(0, len(rows), WIDTH):
         frames = min(WIDTH, len(rows) - start)

@@ -40,10 +40,8 @@ def _prune(
     """The product of the choices along a path is its weight, as a share of the best path's."""
     frames, arcs, phones = weights.shape
     states = targets[-1]
-    now, then = (
-        tiles.zeros(states + 1, phones, np.float32),
-        tiles.zeros(states + 1, phones, np.float32),
-    )
+    now = tiles.zeros(states + 1, phones, np.float32)
+    then = tiles.zeros(states + 1, phones, np.float32)
     between_phones = 1.0
     for t in range(frames):
         leaving = simd.fill(0, now)
