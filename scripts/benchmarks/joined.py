@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import cycle, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from common import CORPORA
@@ -23,7 +23,7 @@ NON_SPEECH, BREATH = "-", ""  # a pause inside a turn counts as neither speech n
 
 class Condition(NamedTuple):
     pauses: bool  # 0.2 to 0.8 s between clips, 0.3 to 2 s between turns, and a sound in a quarter
-    room: bool  # a measured impulse response, for the whole recording
+    space: Literal["", "room", "hall"]  # a measured impulse response, for the whole recording
     din: bool  # a steady noise, 10 to 25 dB below the speech
 
 
@@ -47,6 +47,19 @@ def trimmed(source: Source) -> np.ndarray:
     loud = np.flatnonzero(is_loud(samples))
     kept = samples[FRAME * loud[0] : FRAME * (loud[-1] + 1)]
     return kept * (0.05 / kept.std())
+
+
+@cache
+def responses(space: str, split: str) -> list[np.ndarray]:
+    """From their onsets. In a hall, more energy comes after the first 50 ms than within (C50)."""
+    found = []
+    for path in sorted((CORPORA / "rooms").glob("*.flac"))[split == "test" :: 2]:
+        response = audio.read(Source(str(path)), RATE)
+        response = response[np.argmax(np.abs(response) > np.abs(response).max() / 10) :]
+        early, late = (np.square(part).sum() for part in np.split(response, [RATE // 20]))
+        if (late > early) == (space == "hall"):
+            found.append(response)
+    return found
 
 
 def join(
@@ -88,10 +101,9 @@ def join(
 
     samples = np.concatenate([samples for samples, _ in parts])
     background, decibels = random.standard_normal(len(samples), "f"), 45.0
-    if condition.room:
-        rooms = sorted((CORPORA / "rooms").glob("*.flac"))[split == "test" :: 2]
-        response = audio.read(Source(str(rooms[random.integers(len(rooms))])), RATE)
-        samples = oaconvolve(samples, response[np.abs(response).argmax() :])[: len(samples)]
+    if condition.space:
+        known = responses(condition.space, split)
+        samples = oaconvolve(samples, known[seed % len(known)])[: len(samples)]
     if condition.din:
         steady = [u for u in noises if u.other["kind"] in STEADY]
         background = np.resize(trimmed(steady[random.integers(len(steady))].source), len(samples))

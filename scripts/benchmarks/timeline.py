@@ -23,12 +23,13 @@ from phoneloop.corpus.utterance import Utterance, by_language
 GROUPS = [("de", "en", "es", "zh"), ("ar", "fr", "ja", "ru")]
 TESTED = ("4", "5")  # folds
 SECONDS = 200  # of a recording, at least
-ROOMS = Condition(pauses=True, room=True, din=False)
+ROOMS = Condition(pauses=True, space="room", din=False)
 CONDITIONS = {  # with the recordings of each group
-    "pauses, sounds between turns, rooms": (ROOMS, 12),
-    "the same with no room": (Condition(pauses=True, room=False, din=False), 4),
-    "the same with rooms and a steady noise": (Condition(pauses=True, room=True, din=True), 4),
-    "no pauses, rooms": (Condition(pauses=False, room=True, din=False), 4),
+    "pauses, sounds between turns, rooms": (ROOMS, 10),
+    "the same with no room": (ROOMS._replace(space=""), 4),
+    "the same in halls": (ROOMS._replace(space="hall"), 3),
+    "the same in rooms with a steady noise": (ROOMS._replace(din=True), 3),
+    "no pauses, rooms": (ROOMS._replace(pauses=False), 3),
 }
 BINS = (0, 0.7, 0.9, 0.99, 1.01)
 CLIPS = read_corpus(CORPORA / "commonvoice-14")
@@ -46,9 +47,9 @@ def default_model(folder: Path, group: Sequence[str]) -> Path:
     return train(folder / "-".join(group), clips)
 
 
-def recordings(group: Sequence[str], condition: Condition, count: int) -> list[Joined]:
+def recordings(group: tuple[str, ...], condition: Condition, count: int) -> list[Joined]:
     clips = by_language(u for u in CLIPS if u.language in group and u.fold in TESTED)
-    seeds = range(first := 100 * ord(group[0][0]), first + count)
+    seeds = range(count * GROUPS.index(group), count * (GROUPS.index(group) + 1))
     return [join(clips, SECONDS, seed, condition, "test") for seed in seeds]
 
 
@@ -98,7 +99,7 @@ def world(folder: Path) -> None:
     model = phoneloop.load(train(folder / "tt", labelled, "--add-world"))
     clips = by_language(u for u in CLIPS if u.language in ("de", "en", "ru") and u.fold in TESTED)
     clips["tt"] = [u for u in tatar if u.speaker in tested]
-    joined = [join(clips, SECONDS, seed, ROOMS, "test") for seed in range(5)]
+    joined = [join(clips, SECONDS, seed, ROOMS, "test") for seed in range(4)]
     header()
     for name, languages in [("Tatar among world's", ()), ("the four named", list(clips))]:
         report(

@@ -1,6 +1,6 @@
 """Adding languages to a trained classifier, whose own training speech is not at hand.
 
-Ridge regression with no intercept learns each of the user's languages from 0 and 1, on the
+Ridge regression with no intercept learns each of the user's languages against 0, on the
 classifier's own centred vectors. Their origin, the mean of all that it has heard, stands in for
 the other languages, so one language is enough. The result is added to the classifier's margins.
 """
@@ -14,9 +14,11 @@ from phoneloop.backend.calibration import balanced
 from phoneloop.backend.classifier import Linear
 from phoneloop.backend.training import Examples, Refit
 
-# Chosen on the four languages of commonvoice-extra that `world` lacks, among its others.
-GAIN = 2.0  # from the targets 0 and 1 to margins of -1 and 1
-FLOOR = -1.1  # the margin of a new language, for speech that is like none of the user's
+# Chosen on the languages of commonvoice-extra that `world` lacks, among its others.
+NEW, KNOWN = 3.0, 2.0  # the targets of a language's own speech
+FLOOR = -1.7  # the margin of a new language, for speech that is like none of the user's
+# The classifier is less sure of degraded speech. Unless this is too, all such speech is the user's.
+PERTURBED = 0.6
 PENALTY = 1.0
 MOST = 6144  # examples that are fitted
 
@@ -47,7 +49,8 @@ def extend(
     support, blocks = points(fitted), np.array_split(np.arange(len(truth)), 1 + len(truth) // 512)
     products = [(x @ support.T, x @ base.weights.T) for x in map(points, blocks)]
     kernel, before = map(np.concatenate, zip(*products, strict=True))
-    targets = GAIN * (truth[fitted, None] == np.arange(len(base.biases)))
+    targets = np.diag(np.where(base.weights.any(axis=1), KNOWN, NEW))[truth[fitted]]
+    targets[~examples.natural[fitted]] *= PERTURBED
 
     def duals(training: np.ndarray) -> np.ndarray:
         """[fitted example, language], with 0 for those that are left out."""
