@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from commands import metric, phoneloop, rows, run_config, scores, write_rows
+from scipy.io import wavfile
 
 from phoneloop import PhoneloopError, open_run
 from phoneloop.corpus import audio
@@ -72,8 +73,9 @@ SETTINGS = {"train": "list.tsv", "outside": OUTSIDE, "systems": ["mine+xvector"]
 
 @pytest.fixture(scope="module")
 def out(lab):
-    said = run_config(lab[0], **SETTINGS).stdout
-    assert "cannot identify new audio" in said
+    said = run_config(lab[0], **SETTINGS, augmentation=["pieces", "noise"]).stdout
+    assert "cannot identify new audio" in said and "mine+xvector" in said
+    assert "phoneloop identify" not in said + (lab[0] / "out/report.html").read_text()
     return lab[0] / "out"
 
 
@@ -107,6 +109,16 @@ def test_identify_says_what_it_cannot_do_and_export_works(out, unseen, tmp_path)
     assert "xvector" in said.stderr and "default_systems" in said.stderr and not said.stdout
     phoneloop("export", "run", out, tmp_path, "--system", "ctc")
     assert len(list(read_arrays(tmp_path / "counts.ark"))) == 57
+
+
+def test_only_an_utterance_with_speech_needs_an_entry(lab, tmp_path):
+    listed, given = rows(lab[0] / "list.tsv"), rows(lab[0] / "scores.tsv")
+    wavfile.write(tmp_path / "silence.wav", 8000, np.zeros(16000, np.int16))
+    silent = listed[0] | {"utterance": "a-silence", "path": tmp_path / "silence.wav"}
+    train, table = write_rows(tmp_path / "list.tsv", [silent, *listed]), tmp_path / "scores.tsv"
+    outside = {"mine": {"scores": str(write_rows(table, given[:-1]))}}
+    said = run_config(tmp_path, train=str(train), outside=outside, fails=True).stderr
+    assert f"no entry for 2 of the utterances, such as {given[-1]['utterance']!r}" in said
 
 
 def test_every_format_gives_the_same_vectors(lab, tmp_path):

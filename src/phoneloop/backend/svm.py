@@ -105,9 +105,8 @@ def _epoch(
                 active[i, k] = gradient <= spare
                 continue
             worst = max(worst, abs(gradient))
-            change = max(
-                -duals[i, k], -gradient / (2 + ridges[i])
-            )  # 1 for the point, 1 for the bias
+            curvature = 2 + ridges[i]  # the point and the bias give 1 each
+            change = max(-duals[i, k], -gradient / curvature)
             duals[i, k] += change
             svm.biases[k] += change * targets[i, k]
             step = np.float32(change * targets[i, k] * scale)

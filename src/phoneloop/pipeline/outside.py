@@ -10,6 +10,7 @@ import numpy as np
 from phoneloop import speech
 from phoneloop.acoustic.loop import PhoneLoop
 from phoneloop.corpus.recording import Recording
+from phoneloop.errors import PhoneloopError
 from phoneloop.kaldi.model import Transition
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.speech import Clip, Waveform
@@ -48,6 +49,8 @@ class Entries(Stage[Record]):
         for key, segments in groupby(batch.segments, lambda segment: segment.key):
             # A shard may hold other speech too, which no back end reads. That gets a stand-in.
             record = self._store.record(key if self._store.count(key) else "", 0)
+            if "fault" in record:
+                raise PhoneloopError(record["fault"].item())
             yield from (record for _ in segments)
 
 

@@ -21,11 +21,11 @@ class Advice(NamedTuple):
 
 
 def is_experiment(results: ResultsFolder) -> bool:
-    """Whether the run compares adaptations as the papers do, beyond a plain run's A1 and B1."""
+    """Whether the run compares adaptations or baselines, beyond a plain run's A1 and B1."""
     config = results.record["config"]
-    adaptations = {*TABLE_1, *config.get("chains", ())} - {"A1", "B1"}
+    compared = {*TABLE_1, "ivector", *config.get("chains", ()), *config.get("outside", ())}
     systems = {name for row in results.rows("metrics") for name in row["system"].split("+")}
-    return "observer" in results.names or bool(systems & adaptations)
+    return "observer" in results.names or bool(systems & compared - {"A1", "B1"})
 
 
 def next_steps(results: ResultsFolder, model: str) -> Iterator[Advice]:

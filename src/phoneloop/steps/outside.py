@@ -21,6 +21,7 @@ from phoneloop.steps.step import Job, Listing, Step
 from phoneloop.store import Record, write_store
 
 SLACK_SECONDS, SLACK_SHARE = 0.25, 0.02  # by which an entry's length may differ from the audio's
+MOST_SILENT = 0.1
 
 
 def content_of(files: Iterable[str]) -> str:
@@ -93,11 +94,14 @@ class Import(Step):
                 yield from ((one, record) for one in ([key] if seen else [key, ""]))
                 seen.add(name)
                 width = own
-        if wanted:
-            raise PhoneloopError(
+        for name, own in sorted(wanted.items()):  # a few may turn out to hold no speech
+            message = (
                 f"{', '.join(self.files)}: no entry for {len(wanted)} of the utterances, such as "
-                f"{min(wanted)!r}. Add theirs under these ids, or take them out of train and test."
+                f"{name!r}. Add theirs under these ids, or take them out of train and test."
             )
+            if len(wanted) > MOST_SILENT * len(seen):
+                raise PhoneloopError(message)
+            yield from ((key, {"fault": message}) for key, _ in own)
 
 
 @dataclass(frozen=True)
