@@ -1,14 +1,14 @@
 """Timelines of recordings that are joined from clips of unseen speakers.
 
-With no arguments: accuracy, then `world`, then cost. Or name some of accuracy, world, cost and
-memory. Settings were chosen on commonvoice-extra, and these tests use commonvoice-14.
+Arguments name some of accuracy, world, cost and memory.
+Settings were chosen on commonvoice-extra, and these tests use commonvoice-14.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -117,8 +117,11 @@ def cost(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
+    """Ten hours, of which every fifth minute is of joined speech."""
     minutes = np.concatenate([joined.samples for joined in recordings(GROUPS[0], ROOMS, 3)])
-    blocks = list(islice(cycle(np.split(minutes[: 600 * RATE], 10)), 600))
+    spoken = cycle(np.split(minutes[: 600 * RATE], 10))
+    hiss = np.random.default_rng(0).normal(0, 0.001, 60 * RATE).astype("f")
+    blocks = [hiss if minute % 5 else next(spoken) for minute in range(600)]
     path = write_audio(folder / "ten hours.wav", blocks, RATE)
     options = "--timeline", "--format", "eaf", "--out", folder, "--cores", 1
     spent = process(PHONELOOP, "identify", default_model(folder, GROUPS[0]), path, *options)
@@ -129,5 +132,5 @@ if __name__ == "__main__":
     describe_machine()
     parts = {part.__name__: part for part in (accuracy, world, cost, memory)}
     with scratch() as folder:
-        for name in sys.argv[1:] or ("accuracy", "world", "cost"):
+        for name in sys.argv[1:] or parts:
             parts[name](folder)
