@@ -94,21 +94,20 @@ def half_hour(folder: Path, model: Path) -> None:
 
 def large_inputs(folder: Path, model: Path, speech: list[np.ndarray]) -> None:
     joined = np.concatenate(speech)
+    middles = [x[len(x) // 2 - 3 * RATE // 2 :][: 3 * RATE] for x in speech if len(x) > 3 * RATE]
     for suffix in ("wav", "mp3", "opus"):
         many, long = folder / f"2,000 {suffix} files", folder / f"one hour of {suffix}"
-        distinct = [
-            write_audio(many / f"{i}.{suffix}", [joined[i * 3 * RATE :][: 3 * RATE]], RATE)
-            for i in range(200)
-        ]
-        for i in range(200, 2000):
-            (many / f"{i}.{suffix}").hardlink_to(distinct[i % 200])
+        distinct = [write_audio(many / f"{i}.{suffix}", [x], RATE) for i, x in enumerate(middles)]
+        for i in range(len(distinct), 2000):
+            (many / f"{i}.{suffix}").hardlink_to(distinct[i % len(distinct)])
         write_audio(long / f"long.{suffix}", [joined[: 600 * RATE]] * 6, RATE)
         for inputs in (many, long):
             decoding = process(sys.executable, "-c", DECODE_ONLY, inputs, one_core=True)
             one = process(PHONELOOP, "identify", model, inputs, one_core=True)
             line(f"identify, {inputs.name}", one, "decoding the audio alone", decoding)
-            phones = process(PHONELOOP, "transcribe", model, inputs, one_core=True)
-            line(f"transcribe, {inputs.name}", phones, "decoding the audio alone", decoding)
+            if suffix == "wav":
+                phones = process(PHONELOOP, "transcribe", model, inputs, one_core=True)
+                line(f"transcribe, {inputs.name}", phones, "decoding the audio alone", decoding)
     write_audio(folder / "ten" / "hours.wav", [joined[: 600 * RATE]] * 60, RATE)
     hour, ten = (
         process(PHONELOOP, "identify", model, folder / name, one_core=True)

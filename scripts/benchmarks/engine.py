@@ -5,14 +5,15 @@ Kaldi's side is gmm-latgen-faster and lattice-to-post, which is a floor for any 
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from common import (
     ONE_CORE,
     PAPERS_LOOP,
-    best,
     call,
     clips,
     describe_machine,
@@ -24,7 +25,7 @@ from common import (
 
 from phoneloop.acoustic.folder import SHIPPED
 from phoneloop.acoustic.gmm import Gmm
-from phoneloop.decoding.settings import Decoder, Lattices
+from phoneloop.decoding.settings import Lattices
 from phoneloop.kaldi import archives
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.front_ends import FrontEnds
@@ -32,6 +33,7 @@ from phoneloop.pipeline.gmm import chain
 from phoneloop.pipeline.stage import Batch, Segment
 from phoneloop.systems.definitions import TABLE_1, Adaptation
 
+STOCK = "stock Kaldi, the paper's loop"
 FLOATS = FrontEnds().gmm(SHIPPED / "en", "en")
 ENGLISH = replace(FLOATS, quantized=True)  # as a configuration has it by default
 
@@ -43,7 +45,6 @@ def eight_systems(first: Decode) -> list[Decode]:
 CASES = {
     "exact, A1": [Decode(ENGLISH)],
     "exact, A1, float32": [Decode(FLOATS)],
-    "exact, A1, float32, nothing skipped": [Decode(FLOATS, decoder=Decoder(skip=0))],
     "exact, all eight systems": eight_systems(Decode(ENGLISH)),
     "exact, all eight systems, float32": eight_systems(Decode(FLOATS)),
     "lattice, A1, the paper's loop": [Decode(ENGLISH, "lattice", PAPERS_LOOP)],
@@ -84,27 +85,27 @@ def main(seconds: float = 600) -> None:
     describe_machine()
     speech = features_of(clips(seconds, 8000), 8000, ENGLISH.front_end)
     print(f"# {len(speech)} utterances, {sum(map(len, speech)) / 100:.0f} s of speech")
-    row("case", "cpu_seconds", "times_faster")
-    with scratch() as folder:
-        entries = ((f"u{i}", x) for i, x in enumerate(speech))
-        (folder / "feats.ark").write_bytes(archives.pack(entries))
-        kaldi = best(lambda: stock_lattices(ENGLISH.recognizer, folder)).cpu
-        row("stock Kaldi, the paper's loop", kaldi, 1.0)
-        same = stock_lattices(ENGLISH.recognizer, folder, Decoder()).cpu
-        row("stock Kaldi, the default loop", same, kaldi / same)
-    for name, passes in CASES.items():
-        ours = best(lambda passes=passes: call(lambda: decode(speech, passes))).cpu
-        row(name, ours, kaldi / ours)
     scorers = {
         "likelihoods alone": ENGLISH.gmm.log_likelihoods,
         "  in float32": FLOATS.gmm.log_likelihoods,
         "  through NumPy and BLAS": through_blas(FLOATS.gmm.gmm),
     }
-    for name, score in scorers.items():
-        np.testing.assert_allclose(
-            score(speech[0]), FLOATS.gmm.log_likelihoods(speech[0]), atol=0.05
-        )
-        row(name, best(lambda score=score: call(lambda: list(map(score, speech)))).cpu)
+    for score in scorers.values():
+        expected = FLOATS.gmm.log_likelihoods(speech[0])
+        np.testing.assert_allclose(score(speech[0]), expected, atol=0.05)
+    costs = defaultdict(list)
+    with scratch() as folder:
+        entries = ((f"u{i}", x) for i, x in enumerate(speech))
+        (folder / "feats.ark").write_bytes(archives.pack(entries))
+        for _ in range(3):  # in turns, so that a busy spell slows every case alike
+            costs[STOCK].append(stock_lattices(ENGLISH.recognizer, folder))
+            for name, passes in CASES.items():
+                costs[name].append(call(partial(decode, speech, passes)))
+            for name, score in scorers.items():
+                costs[name].append(call(partial(list, map(score, speech))))
+    row("case", "cpu_seconds", "times_faster")
+    for name, own in costs.items():
+        row(name, min(own).cpu, min(costs[STOCK]).cpu / min(own).cpu)
 
 
 if __name__ == "__main__":
