@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
+from typing import Literal
 
 from phoneloop.phonetics import espeak, ipa
 from phoneloop.phonetics.espeak import Voice
 from phoneloop.phonetics.inventory import fold
-from phoneloop.phonetics.words import HAN, NOISE, WORD, Word, lower, normalize
+from phoneloop.phonetics.narrow import narrow_variants, transcribed
+from phoneloop.phonetics.words import HAN, NOISE, WORD, Pronunciation, Word, lower, normalize
 
 # A run of Chinese characters, short enough for one of eSpeak's clauses, or anything else.
 RUN = re.compile(f"([{HAN}]{{1,40}})|([^{HAN}]+)")
@@ -23,16 +25,18 @@ IONG = {
     for character in characters
 }
 
+# Each language's own small set, one small set for all, `narrow.NARROW`, or all that eSpeak writes.
+PhoneSet = bool | Literal["narrow", "unfolded"]
 Reading = tuple[str, list[str]]  # a word, and eSpeak's symbols for it
 
 
-def espeak_words(text: str, voice: Voice, shared: bool) -> Iterator[Word]:
+def espeak_words(text: str, voice: Voice, shared: PhoneSet) -> Iterator[Word]:
     for word in WORD.findall(normalize(text)):
         yield from _words(word, voice, shared)
 
 
 @lru_cache(maxsize=200_000)
-def _words(text: str, voice: Voice, shared: bool) -> list[Word]:
+def _words(text: str, voice: Voice, shared: PhoneSet) -> list[Word]:
     if NOISE.fullmatch(text):
         return [Word(text, ())]
     espeak.select(voice)
@@ -40,9 +44,17 @@ def _words(text: str, voice: Voice, shared: bool) -> list[Word]:
     for characters, other in RUN.findall(text):
         readings = _read_characters(characters, voice) if characters else [(other, _read(other))]
         for word, symbols in readings:
-            phones = () if _switches(symbols) else fold(symbols, voice.language, shared)
-            words.append(Word(word, (phones,) if phones else ()))
+            variants = () if _switches(symbols) else _variants(symbols, voice.language, shared)
+            words.append(Word(word, tuple(filter(None, variants))))
     return words
+
+
+def _variants(symbols: list[str], language: str, shared: PhoneSet) -> tuple[Pronunciation, ...]:
+    if shared == "narrow":
+        return narrow_variants(symbols, language)
+    if shared == "unfolded":
+        return (transcribed(symbols, language),)
+    return (fold(symbols, language, shared),)
 
 
 def _read(word: str) -> list[str]:

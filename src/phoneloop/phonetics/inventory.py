@@ -56,12 +56,12 @@ AFFRICATE = re.compile("[tʈ][sʃʂɕ].*|[dɖ][zʒʐʑ].*|pf")
 def fold(symbols: Sequence[str], language: str, shared: bool = False) -> tuple[str, ...]:
     """The phones of a word that eSpeak gives as `symbols`."""
     word = PROSODY.sub("", " ".join(symbols))
-    word = _respell(word, RESPELLINGS.get(language, []) + NOTATION)
+    word = respell(word, RESPELLINGS.get(language, []) + NOTATION)
     phones = _phones(word, INVENTORIES.get(language, ""))
-    return _phones(_respell(" ".join(phones), SHARED_RESPELLINGS), SHARED) if shared else phones
+    return _phones(respell(" ".join(phones), SHARED_RESPELLINGS), SHARED) if shared else phones
 
 
-def _respell(word: str, rules: list[tuple[str, str]]) -> str:
+def respell(word: str, rules: list[tuple[str, str]]) -> str:
     for pattern, replacement in rules:
         word = re.sub(pattern, replacement, word)
     return word
@@ -74,13 +74,13 @@ def _phones(word: str, inventory: str) -> tuple[str, ...]:
 @cache
 def _fold_symbol(symbol: str, inventory: str) -> list[str]:
     phones = inventory.split()
-    parts = _split(ipa.segments(symbol), phones)
+    parts = split(ipa.segments(symbol), phones)
     if not phones:
         return [re.sub("[ːʲʷ]", "", part) for part in parts]
     return [ipa.nearest(part, phones) for part in parts]
 
 
-def _split(segments: list[str], phones: Collection[str]) -> Iterator[str]:
+def split(segments: list[str], phones: Collection[str]) -> Iterator[str]:
     """Split a compound. Affricates and listed diphthongs stay whole; doubled letters count once."""
     while segments:
         pair = "".join(segments[:2])

@@ -97,16 +97,16 @@ SEGMENT = re.compile(f"[{''.join(CHART)}][{''.join(DIACRITICS)}]*")
 
 def segments(phone: str) -> list[str]:
     """Each letter of the chart with its diacritics. All else, such as stress, is left out."""
-    return SEGMENT.findall(_decompose(phone).replace("g", "ɡ"))
+    return SEGMENT.findall(decompose(phone).replace("g", "ɡ"))
 
 
-def _decompose(phone: str) -> str:
+def decompose(phone: str) -> str:
     return unicodedata.normalize("NFD", phone).replace("c\N{COMBINING CEDILLA}", "ç")
 
 
 def to_xsampa(phone: str) -> str:
     """The phone in ASCII. Symbols that are not IPA stay as they are."""
-    return unicodedata.normalize("NFC", _decompose(phone).translate(_TO_XSAMPA))
+    return unicodedata.normalize("NFC", decompose(phone).translate(_TO_XSAMPA))
 
 
 def is_vowel(phone: str) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from phoneloop.phonetics.g2p import espeak_words
+from phoneloop.phonetics.g2p import PhoneSet, espeak_words
 from phoneloop.phonetics.lexicon import Lexicon
+from phoneloop.phonetics.narrow import spelt_phones
 from phoneloop.phonetics.voices import find_voice
-from phoneloop.phonetics.words import Word
+from phoneloop.phonetics.words import CHUNK, NOISE, Word, normalize
 
-__all__ = ["Pronounced", "Word", "pronounce"]
+__all__ = ["Pronounced", "Word", "ipa_words", "pronounce"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def pronounce(
     *,
     lexicon: Path | None = None,
     voices: Mapping[str, str] = {},
-    shared_phones: bool = False,
+    shared_phones: PhoneSet = False,
 ) -> Pronounced:
     """Pronounce pairs of a language label and a text, each independently of the others.
 
@@ -48,3 +49,14 @@ def pronounce(
             for label, text in transcripts
         ]
     )
+
+
+def ipa_words(text: str) -> list[Word]:
+    """A text in IPA is its own pronunciation."""
+    words = []
+    for chunk in (chunk.strip('.,;!?"()/') for chunk in CHUNK.findall(normalize(text))):
+        if NOISE.fullmatch(chunk):
+            words.append(Word(chunk, ()))
+        elif phones := spelt_phones(chunk.lower()):
+            words.append(Word(chunk, (phones,)))
+    return words

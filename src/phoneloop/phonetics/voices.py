@@ -37,9 +37,16 @@ def find_voice(label: str) -> Voice:
     close = difflib.get_close_matches(label.lower(), [*tags, *names], n=1, cutoff=0.75)
     hint = f" (did you mean {close[0]!r}?)" if close else ""
     raise PhoneloopError(
-        f"eSpeak NG has no voice for {label!r}{hint}. Give a lexicon, or name a voice for this "
-        "language under `voices`, such as en-us, de or es-419."
+        f"eSpeak NG has no voice for {label!r}{hint}. Give a lexicon, say with `ipa` that the "
+        "text is in IPA, or name a voice for this language under `voices`, such as de or es-419."
     )
+
+
+def has_voice(label: str) -> bool:
+    try:
+        return bool(find_voice(label))
+    except PhoneloopError:
+        return False
 
 
 def _tags() -> dict[str, Voice]:
