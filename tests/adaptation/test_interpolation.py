@@ -54,7 +54,7 @@ def test_a_source_posterior_of_0_gives_the_target_model(models, speech):
 def test_equation_2_mixes_the_states_of_corresponding_phones(models, speech):
     def middle_state(language, phone):
         part = models.parts[language]
-        pdf = correspondence.state_pdfs(part)[part.loop.phones.index(phone), 1]
+        pdf = part.loop.state_pdfs()[part.loop.phones.index(phone), 1]
         return np.exp(AdaptedModel(part.si).log_likelihoods(speech[:20])[:, pdf].astype(float))
 
     found = search(models, "oracle-INTER", speech[:20], "en", en=0.4, zh=0.5, multi=0.1)

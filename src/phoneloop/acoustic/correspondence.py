@@ -21,15 +21,6 @@ class Pair(NamedTuple):
     source: str
 
 
-def state_pdfs(recognizer: Recognizer, places: int = 3) -> np.ndarray:
-    """[phone, place]: the pdfs at the beginning, middle and end of each phone."""
-    states: list[dict[int, int]] = [{} for _ in recognizer.loop.phones]
-    for transition in recognizer.loop.transitions():
-        states[transition.phone][transition.source] = transition.pdf
-    steps = np.linspace(0, 1, places)
-    return np.array([[own[round(step * (len(own) - 1))] for step in steps] for own in states])
-
-
 def nearest_by_ipa(recognizers: Mapping[str, Recognizer]) -> list[Pair]:
     """By articulatory features, and by acoustics for a symbol that is not IPA."""
     pairs = []
@@ -78,7 +69,7 @@ def overridden(pairs: list[Pair], table: StrPath) -> list[Pair]:
 
 def _moments(recognizer: Recognizer) -> tuple[np.ndarray, np.ndarray]:
     """Means and variances [phone, place, dimension]."""
-    gmm, pdfs = recognizer.si, state_pdfs(recognizer)
+    gmm, pdfs = recognizer.si, recognizer.loop.state_pdfs()
     means = np.einsum("pg,pgd->pd", gmm.weights, gmm.means)
     squares = np.einsum("pg,pgd->pd", gmm.weights, gmm.variances + gmm.means**2)
     return means[pdfs], (squares - means**2)[pdfs]

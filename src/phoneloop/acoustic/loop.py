@@ -36,6 +36,25 @@ class PhoneLoop:
                 0, q, self.sources[a], target, self.pdfs[a, q], self.log_probabilities[a, q]
             )
 
+    def state_pdfs(self, places: int = 3) -> np.ndarray:
+        """[phone, place]: the pdfs at the beginning, middle and end of each phone."""
+        arcs, phones = np.nonzero(np.isfinite(self.log_probabilities))
+        pdfs = np.full((len(self.phones), self.states), -1)
+        pdfs[phones, self.sources[arcs]] = self.pdfs[arcs, phones]
+        lasts = (pdfs >= 0).sum(axis=1, keepdims=True) - 1
+        return np.take_along_axis(pdfs, np.rint(np.linspace(0, 1, places) * lasts).astype(int), 1)
+
+    @classmethod
+    def left_to_right(cls, phones: Sequence[str], states: int = 3) -> "PhoneLoop":
+        """State s of phone p has the pdf `states` * p + s, and is as likely to stay as to go."""
+        transitions = [
+            Transition(0, p, s, target if target < states else -1, states * p + s, -np.log(2))
+            for p in range(len(phones))
+            for s in range(states)
+            for target in (s, s + 1)
+        ]
+        return cls.of(transitions, dict(enumerate(phones)))
+
     @classmethod
     def union(cls, loops: Sequence["PhoneLoop"], tags: Sequence[str]) -> "PhoneLoop":
         """ML-sep: the loops side by side, sharing nothing. Their pdfs are numbered in turn."""

@@ -32,6 +32,8 @@ TABLE_1 = {
 MULTPR = "MultPR"  # also the recognizer that joins those of all languages
 UNSUPERVISED = ("MultPR", "MLLR", "INTER", "INTER+MLLR")
 SUPERVISED = ("oracle-INTER", "oracle-INTER+MLLR", "MonoPR")
+PLAIN_PENALTY = -0.5  # in transcription, for a recognizer with no tuned one
+NETWORK_PENALTY = -3.0  # the same for a network
 PENALTIES = tuple(step / 4 for step in range(-8, 13))  # the insertion penalties that are tried
 
 

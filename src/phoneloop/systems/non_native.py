@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phoneloop.acoustic.correspondence import Pair, state_pdfs
+from phoneloop.acoustic.correspondence import Pair
 from phoneloop.acoustic.folder import SILENCE
 from phoneloop.acoustic.loop import PhoneLoop
 from phoneloop.acoustic.recognizer import Recognizer
@@ -29,6 +29,7 @@ class Hypothesis(NamedTuple):
     phones: list[tuple[str, str]]  # the symbol and its language
     first: np.ndarray  # frames
     last: np.ndarray
+    confidences: Sequence[float] = ()  # from a network
 
 
 class Search(NamedTuple):
@@ -36,6 +37,7 @@ class Search(NamedTuple):
     phones: list[tuple[str, str]]  # of the loop
     scores: np.ndarray  # [frame, pdf]
     decoder: Decoder = Decoder()
+    log_posteriors: np.ndarray | None = None  # [frame, pdf], of a network
 
     def decode(self, penalties: Iterable[float]) -> Iterator[Hypothesis]:
         """The best path for each insertion penalty, which adds to the decoder's."""
@@ -47,7 +49,15 @@ class Search(NamedTuple):
             )
             phones, first, last = path.segments(self.loop)
             kept = is_speech[phones]
-            yield Hypothesis([self.phones[p] for p in phones[kept]], first[kept], last[kept])
+            confidences = []
+            if self.log_posteriors is not None:
+                own = np.take_along_axis(
+                    self.log_posteriors, self.loop.state_pdfs()[path.phones], 1
+                )
+                sums = np.add.reduceat(np.exp(own).sum(axis=1), first)
+                confidences = (sums / (last - first + 1))[kept].clip(0, 1).tolist()
+            named = [self.phones[p] for p in phones[kept]]
+            yield Hypothesis(named, first[kept], last[kept], confidences)
 
 
 @dataclass(eq=False)
@@ -121,7 +131,7 @@ class Multilingual:
         )
         for row, name in zip(sources, others, strict=True):
             source = self.parts[name]
-            theirs = {length: state_pdfs(source, length) for length in set(lengths)}
+            theirs = {length: source.loop.state_pdfs(length) for length in set(lengths)}
             for t in own.loop.transitions():
                 phone = source.loop.phones.index(stands_for[target, own.loop.phones[t.phone], name])
                 row[t.pdf] = self._first_pdf[name] + theirs[lengths[t.phone]][phone, t.source]
