@@ -1,20 +1,19 @@
-# conf/non-native.yaml with an encoder for the observer and the recognizers.
+# conf/non-native.yaml with Whisper-small for the observer, and neural recognizers on it.
 title: Phone recognition of non-native speech, with an encoder
-encoder: openai/whisper-base
+encoder: openai/whisper-small
+network:
+  layers: [10] # beside those of universal: later layers know English better
+  schedule: {epochs: 4, realignments: 1}
 new_recognizers:
   en:
     data: $PHONELOOP_CORPORA/librispeech-mini
-    <<: &recognizer {encoder_frames: true, gaussians: 16, rounds: 20, language_hours: 1.5, sat: false}
-  zh: {data: $PHONELOOP_CORPORA/mandarin, <<: *recognizer}
+    language_hours: 2.5
+    <<: &recognizer {neural: true, augmentation: [anywhere], gaussians: 8, rounds: 12, sat: false}
+  zh: {data: $PHONELOOP_CORPORA/mandarin, language_hours: 0.5, <<: *recognizer}
   vi: {data: $PHONELOOP_CORPORA/vietnamese, <<: *recognizer}
 train: $PHONELOOP_CORPORA/commonvoice-14
-systems: [A1, pooled]
-default_systems: [pooled]
-decoder:
-  order: 2
-test:
-  - $PHONELOOP_CORPORA/english-by-mandarin
-  - $PHONELOOP_CORPORA/fleurs-14
+systems: [pooled]
+test: $PHONELOOP_CORPORA/english-by-mandarin
 non_native:
   recognizers: {en: en, zh: zh, vi: vi}
   min_seconds: 0

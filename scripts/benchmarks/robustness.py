@@ -1,12 +1,11 @@
-"""The default `train` with little speech, with swapped channels, and on accented English.
+"""The default `train` with swapped channels, and on accented English.
 
-The argument is the folder of a finished default run on commonvoice-14, whose cache is shared.
+The argument is the folder of a finished default run on commonvoice-14.
 """
 
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ import phoneloop
 from phoneloop.corpus import audio
 from phoneloop.corpus.manifest import write_manifest
 from phoneloop.corpus.read import read_corpus
-from phoneloop.corpus.utterance import Source, Utterance, by_language
+from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.encoders.weights import DEFAULT_ENCODER
 from phoneloop.files import write_json
 
@@ -26,22 +25,14 @@ PAIRS = (("de", "es"), ("ru", "it"))
 TESTED = ("4", "5")  # the folds whose speakers are the test
 
 
-def accuracy(folder: Path, train: list[Utterance], test: list[Utterance], **settings: str) -> float:
+def accuracy(folder: Path, train: list[Utterance], test: list[Utterance]) -> float:
     for name, utterances in (("train", train), ("test", test)):
         write_manifest(folder / name / "manifest.tsv", [replace(u, fold="") for u in utterances])
-    config = {"train": "train", "test": "test", "encoder": DEFAULT_ENCODER, **settings}
+    config = {"train": "train", "test": "test", "encoder": DEFAULT_ENCODER}
     write_json(folder / "config.yaml", config)
     process(PHONELOOP, "run", folder / "config.yaml", "--out", folder / "out")
     metrics = phoneloop.open_run(folder / "out").metrics
     return metrics.query("test == 'test' and system == 'default'")["accuracy"].item()
-
-
-def first_seconds(clips: list[Utterance], seconds: float) -> Iterator[Utterance]:
-    """Of each language, in a fixed random order."""
-    for own in by_language(clips).values():
-        shuffled = [own[i] for i in np.random.default_rng(0).permutation(len(own))]
-        ends = accumulate(float(clip.other["seconds"]) for clip in shuffled)
-        yield from (clip for clip, end in zip(shuffled, ends, strict=True) if end <= seconds)
 
 
 def by_telephone(clips: list[Utterance], language: str, folder: Path) -> Iterator[Utterance]:
@@ -58,15 +49,10 @@ def by_telephone(clips: list[Utterance], language: str, folder: Path) -> Iterato
 
 
 def main(run: str) -> None:
-    clips, cache = read_corpus(CORPORA / "commonvoice-14"), str(Path(run, "work/cache").absolute())
+    clips = read_corpus(CORPORA / "commonvoice-14")
     accented = [u for u in read_corpus(CORPORA / "english-by-mandarin") if u.split == "test"]
     answers = phoneloop.load(run).identify_all(accented, cores=2)
     row("accented English", 100 * np.mean([getattr(a, "language", "") == "en" for a in answers]))
-    with scratch() as folder:
-        training, test = [u for u in clips if u.fold != "5"], [u for u in clips if u.fold == "5"]
-        for seconds in (300, 120, 60, 30):
-            chosen = list(first_seconds(training, seconds))
-            row(f"{seconds} s a language", accuracy(folder, chosen, test, cache=cache))
     for first, second in PAIRS:
         with scratch() as folder:
             own = [u for u in clips if u.language in (first, second)]

@@ -15,3 +15,9 @@ class NoSpeechError(AudioError):
     """The recording is not damaged, but nobody speaks in it."""
 
     reason = "no_speech"
+
+
+class TranscriptError(AudioError):
+    """The recording has no transcript, or one that cannot be aligned with it."""
+
+    reason = "transcript"

@@ -1,9 +1,12 @@
-"""A quicker start for processes that are phoneloop's own."""
+"""Imports: a quicker start for phoneloop's own processes, and the libraries of the extra."""
 
 import gc
+import importlib.util
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from phoneloop.errors import PhoneloopError
 
 
 @contextmanager
@@ -19,3 +22,12 @@ def lean_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def require_extra(what: str, *modules: str) -> None:
+    """For use before any work starts. It imports nothing."""
+    if not all(map(importlib.util.find_spec, modules)):
+        raise PhoneloopError(
+            f"{what} needs the extra `encoder`. In phoneloop's folder, run: "
+            "python -m pip install --editable '.[encoder]'"
+        )

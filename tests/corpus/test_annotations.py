@@ -5,7 +5,7 @@ from corpus.sounds import write
 from corpus.tiers import save_eaf, save_textgrid
 from pympi import Eaf
 
-from phoneloop.corpus.read import read_corpus
+from phoneloop.corpus.read import find_audio, read_corpus
 from phoneloop.errors import PhoneloopError
 
 PHONES = [(1, 1.1, "a"), (1.1, 1.2, "t"), (1.2, 1.3, "ɔ")]
@@ -105,3 +105,10 @@ def test_audacity_labels_are_languages_or_text(tape):
         labelled("fr", "zh")
     write(tape.with_suffix(".txt"), "0 46797 She had your dark suit")
     assert rows(tape) == [(None, None)]
+
+
+def test_a_picked_tier_gives_each_segment_its_phones(tape):
+    tiers = {"text": [(0.5, 1.2, "at"), (1.2, 3, "o")], "IPA": PHONES}
+    save_textgrid(tape.with_suffix(".TextGrid"), tiers)
+    found = find_audio([tape.parent], tiers={"phones": ["IPA"]})
+    assert [(u.text, u.phones) for u in found] == [("at", "a t"), ("o", "ɔ")]

@@ -17,7 +17,7 @@ if workflow.resource_settings.cores is None and workflow.resource_settings.nodes
     workflow.register_resource("_cores", available_cpu_count())
 
 trainings = list(plan.find(FitRecognizer))
-is_projected = any(training.projection for training in trainings)
+is_projected = any(training.basis for training in trainings)
 training_of = {shard: one for one in trainings for copy in one.copies for shard in copy.shards}
 held_out = {shard for one in plan.find(Accuracy) for shard in one.features.shards}
 

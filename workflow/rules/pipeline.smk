@@ -60,6 +60,16 @@ use rule features as encode with:
         gpu=gpus,
 
 
+# A neural recognizer's network, on an encoder's frames.
+use rule features as bottleneck with:
+    output:
+        "work/cache/bottleneck/{step}/{shard}.store",
+    log:
+        "logs/bottleneck/{step}-{shard}.log",
+    group:
+        shard_group("bottleneck")
+
+
 # One pass of a system: transforms, best paths and n-gram counts.
 use rule features as decode with:
     output:

@@ -19,6 +19,25 @@ rule projection:
         JOB
 
 
+rule network:
+    """The network of the neural recognizers, on another recognizer's alignments."""
+    input:
+        settings=ancient(STEP),
+        speech=of_step(lambda network: network.files),
+    output:
+        "work/cache/network/{step}/network.npz",
+    log:
+        "logs/network/{step}.log",
+    conda:
+        KALDI
+    threads: lambda wildcards: 1 if step(wildcards).hours < 3 else 4
+    resources:
+        mem_mb=sized(3000, 20),
+        runtime=sized(10, 5),
+    shell:
+        JOB
+
+
 rule lang:
     """Pronunciations, the lexicon transducer and the flat model."""
     input:
@@ -85,9 +104,9 @@ rule accuracy:
     input:
         settings=ancient(STEP),
         recognizer=of_step(lambda accuracy: accuracy.training.recognizer.paths),
-        features=of_step(lambda accuracy: accuracy.features.files),
+        features=of_step(lambda accuracy: accuracy.files),
     output:
-        "work/cache/accuracy/{step}/accuracy.json",
+        multiext("work/cache/accuracy/{step}/", "accuracy.json", "notes.json"),
     log:
         "logs/accuracy/{step}.log",
     group:

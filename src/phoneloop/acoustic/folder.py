@@ -10,9 +10,11 @@ FORMAT = 2
 DESCRIPTION, PHONES, TREE = "recognizer.json", "phones.txt", "tree"
 SI, SAT, ALIGNMENT = "final.mdl", "sat.mdl", "sat.alimdl"
 PROJECTION = "projection.npy"  # from an encoder's frames, if it takes those
+NETWORK = "network.npz"  # of a neural recognizer, whose GMMs take its bottleneck
 SILENCE = "sil"
 GARBAGE = "<unk>"  # stands for words with no pronunciation in training, and is not in the loop
 MOST_PHONES = 200
+UNIVERSAL = "universal"  # the shipped neural recognizer
 SHIPPED = Path(__file__).parent.parent / "recognizers"
 
 
@@ -29,7 +31,7 @@ def find(given: str) -> Path:
 
 
 def files_of(folder: Path) -> list[Path]:
-    names = (DESCRIPTION, PHONES, TREE, SI, SAT, ALIGNMENT, PROJECTION)
+    names = (DESCRIPTION, PHONES, TREE, SI, SAT, ALIGNMENT, PROJECTION, NETWORK)
     return [folder / name for name in names if (folder / name).exists()]
 
 

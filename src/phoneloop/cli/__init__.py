@@ -12,6 +12,8 @@ COMMANDS = (
     "train",
     "identify",
     "transcribe",
+    "align",
+    "train-recognizer",
     "run",
     "init",
     "check",
@@ -30,6 +32,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
+        name = name.replace("-", "_")
         return getattr(importlib.import_module(f"phoneloop.cli.{name}"), name)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -41,6 +41,22 @@ def run(
         run_and_tell(settings, out, cores, profile, snakemake_args)
 
 
+def save_and_run(options: dict[str, Any], out: Path, cores: int, profile: str | None) -> None:
+    """Run the configuration that a command's options stand for, and keep it as config.yaml."""
+    with lean_imports():
+        from phoneloop.experiment.config_file import validate
+        from phoneloop.experiment.start import lock
+        from phoneloop.experiment.template import save_config
+
+    fields = {
+        name: own for name, own in options.items() if own and (name, own) != ("device", "cpu")
+    }
+    config = validate(fields, Path.cwd(), "The options")
+    saved = config.model_dump(mode="json", include=set(fields), exclude_unset=True)
+    with lock(out):
+        run_and_tell(config, out, cores, profile, on_planned=lambda: save_config(out, saved))
+
+
 def run_and_tell(config: "Config", out: Path, *arguments: Any, **named: Any) -> None:
     """Takes the arguments of `experiment.run.run`."""
     from phoneloop.experiment.run import run

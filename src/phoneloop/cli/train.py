@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 
 from phoneloop.cli import options
-from phoneloop.cli.run import run_and_tell
+from phoneloop.cli.run import save_and_run
 from phoneloop.encoders.weights import DEFAULT_ENCODER
-from phoneloop.startup import lean_imports
 
 
 @click.command()
@@ -18,7 +17,7 @@ from phoneloop.startup import lean_imports
     "--recognizer",
     multiple=True,
     metavar="NAME_OR_DIR",
-    help="en, zh, multi or a folder. May be repeated.",
+    help="universal, en, zh, multi or a folder. May be repeated.",
 )
 @click.option(
     "--systems",
@@ -63,11 +62,6 @@ def train(
 
     Writes DIR/config.yaml and runs it.
     """
-    with lean_imports():
-        from phoneloop.experiment.config_file import validate
-        from phoneloop.experiment.start import lock
-        from phoneloop.experiment.template import save_config
-
     given = {
         "train": list(data),
         "test": list(test),
@@ -78,9 +72,4 @@ def train(
     fields = {name: value for name, value in given.items() if value}
     if fields.keys().isdisjoint({"encoder", "recognizers", "systems", "engine"}):
         fields["encoder"] = DEFAULT_ENCODER
-    if device != "cpu":
-        fields["device"] = device
-    config = validate(fields, Path.cwd(), "The options")
-    saved = config.model_dump(mode="json", include=set(fields), exclude_unset=True)
-    with lock(out):
-        run_and_tell(config, out, cores, profile, on_planned=lambda: save_config(out, saved))
+    save_and_run(fields | {"device": device}, out, cores, profile)

@@ -1,7 +1,6 @@
 """Speech of any length through a pretrained encoder."""
 
 import functools
-import importlib.util
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from phoneloop.encoders.passes import Activations, Runtime
 from phoneloop.encoders.spectrogram import RATE
 from phoneloop.encoders.taps import Taps
 from phoneloop.encoders.weights import Weights
-from phoneloop.errors import PhoneloopError
+from phoneloop.startup import require_extra
 
 
 class Encoded(NamedTuple):
@@ -61,13 +60,9 @@ def pool(sums: np.ndarray) -> np.ndarray:
 
 def check_runtime(weights: Weights, device: str = "cpu") -> None:
     """For use before any work starts. It imports nothing."""
-    extra = ("torch", "transformers")
-    if weights.needs_torch(device) and not all(map(importlib.util.find_spec, extra)):
+    if weights.needs_torch(device):
         what = weights.name if device == "cpu" else f"--device {device}"
-        raise PhoneloopError(
-            f"{what} needs the extra `encoder`. In phoneloop's folder, run: "
-            "python -m pip install --editable '.[encoder]'"
-        )
+        require_extra(what, "torch", "transformers")
 
 
 @functools.lru_cache(maxsize=4)

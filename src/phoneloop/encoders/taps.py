@@ -1,7 +1,7 @@
 """What is wanted of an encoder. It runs no further than that needs."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from phoneloop.encoders.weights import Weights
 from phoneloop.errors import PhoneloopError
@@ -58,6 +58,11 @@ class Taps:
     def is_full(self) -> bool:
         """Whether its passes are those of `of_format_1`."""
         return self.spacing == "even"
+
+    @property
+    def passes(self) -> dict[str, Any]:
+        """The settings that change what a layer gives."""
+        return {"stand_ins": self.stand_ins, "spacing": self.spacing, "seconds": self.seconds}
 
     def depth(self, weights: Weights) -> int:
         """The number of layers that run."""

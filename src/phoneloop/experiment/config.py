@@ -16,17 +16,18 @@ from pydantic import (
     model_validator,
 )
 
-from phoneloop.acoustic.folder import shipped
+from phoneloop.acoustic.folder import UNIVERSAL, shipped
 from phoneloop.backend.settings import FUSED, Backend
 from phoneloop.corpus.tier_names import Role
 from phoneloop.decoding.settings import Decoder, Engine, Lattices
 from phoneloop.encoders.weights import DEFAULT_ENCODER
 from phoneloop.experiment.project import corpora_folder
-from phoneloop.features.settings import PERTURBATIONS, PIECES, Features
+from phoneloop.features.settings import CUTS, PERTURBATIONS, Features
 from phoneloop.model.loading import WORLD, holds_model
 from phoneloop.pipeline.registry import EMBEDDERS, FRAME_SCORERS
 from phoneloop.speech import Detection
 from phoneloop.systems.definitions import MULTPR, TABLE_1, Adaptation, System
+from phoneloop.training.settings import Schedule
 from phoneloop.training.transcripts import Spelling
 
 CORPORA = "$PHONELOOP_CORPORA/"
@@ -68,7 +69,7 @@ Location = Annotated[str, AfterValidator(_locate)]
 Locations = Annotated[list[Location], BeforeValidator(_listed)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
 Names = Annotated[list[str], BeforeValidator(_names)]
-_KIND = f"({'|'.join([*PERTURBATIONS, PIECES])})"
+_KIND = f"({'|'.join([*PERTURBATIONS, *CUTS])})"
 Augmentations = Annotated[
     list[Annotated[str, Field(pattern=rf"^{_KIND}(\+{_KIND})*$")]], BeforeValidator(_names)
 ]
@@ -83,12 +84,18 @@ class NewRecognizer(Section):
     """Transcribed speech. Its test split is held out to measure phone accuracy."""
     lexicon: Location | None = None
     """A Kaldi lexicon. Without one, eSpeak NG pronounces the words."""
+    ipa: bool = False
+    """The text is written in IPA, and so needs neither."""
     voices: dict[str, str] = {}
     """The eSpeak voice for a language label that does not name one."""
-    shared_phones: bool = False
-    """Fold the phones of all the data's languages into one set."""
+    shared_phones: bool | Literal["narrow"] = False
+    """Fold the phones of all the data's languages into one set: of 47, or narrow for over 100."""
+    languages: Annotated[list[str], BeforeValidator(_listed)] = []
+    """Take only these languages from the data."""
     language_hours: float | None = Field(None, gt=0)
     """Train on at most about this much of each language, so that none outweighs the rest."""
+    neural: bool = False
+    """Train a network on an encoder's frames, and the GMMs on its bottleneck. See network."""
     encoder_frames: bool = False
     """Train on the encoder's frames, in place of MFCCs."""
     gaussians: int = Field(32, ge=1, le=256)
@@ -106,7 +113,7 @@ class NewRecognizer(Section):
 
     @property
     def spelling(self) -> Spelling:
-        return Spelling(self.lexicon, self.voices, self.shared_phones)
+        return Spelling(self.lexicon, self.voices, self.shared_phones, self.ipa)
 
 
 class IVectors(Section):
@@ -152,6 +159,16 @@ class Outside(Section):
                 "posteriors and log_likelihoods need phones, and nothing else takes it"
             )
         return self
+
+
+class NetworkTraining(Section):
+    start: str = UNIVERSAL
+    """The recognizer that aligns the speech first. If it is neural, its network is trained on."""
+    layers: list[Annotated[int, Field(ge=1)]] = []
+    """The encoder's layers that the network takes, beside those that start takes."""
+    narrow_phones: bool = False
+    """Give the network the narrow phones, whichever the GMMs and the n-grams have."""
+    schedule: Schedule = Schedule()
 
 
 class FixedCalibration(Section):
@@ -206,6 +223,8 @@ class Config(Section):
     """Train on the dev and test splits of train too, in place of scoring them."""
     new_recognizers: dict[Name, NewRecognizer] = {}
     """Recognizers to train with Kaldi, by name."""
+    network: NetworkTraining = NetworkTraining()
+    """The one network that the new neural recognizers share."""
     recognizers: Annotated[
         list[Annotated[str, AfterValidator(_locate_recognizer)]], BeforeValidator(_listed)
     ] = []
@@ -232,6 +251,8 @@ class Config(Section):
     """Counts over all paths, from Kaldi's lattices, or from the best path."""
     likelihoods: Literal["int16", "float32"] = "int16"
     """The arithmetic of the Gaussians behind n-grams. int16 is faster, and within about 0.002."""
+    acoustic_model: Literal["network", "gmm"] = "network"
+    """Of a neural recognizer, for systems with no adaptation. The others always take its GMMs."""
     encoder: Annotated[str, AfterValidator(_locate_encoder)] | None = None
     """A speech encoder, such as openai/whisper-small or a folder. It adds the system pooled."""
     encoder_setup: Literal["fast", "full"] = "fast"
@@ -296,9 +317,18 @@ class Config(Section):
         return list(dict.fromkeys(name for fusion in fusions for name in fusion.split("+")))
 
     @property
+    def neural(self) -> list[str]:
+        """The new recognizers that have a network."""
+        return [name for name, new in self.new_recognizers.items() if new.neural]
+
+    @property
+    def non_native_parts(self) -> list[str]:
+        return [*self.non_native.recognizers.values()] if self.non_native else []
+
+    @property
     def folders(self) -> list[str]:
         """The Kaldi recognizers that are there already: shipped, or in a folder."""
-        parts = self.non_native.recognizers.values() if self.non_native else ()
+        parts = [*self.non_native_parts, *([self.network.start] if self.neural else [])]
         others = {*self.new_recognizers, *FRAME_SCORERS, MULTPR}
         return [
             given for given in dict.fromkeys([*parts, *self.recognizers]) if given not in others
@@ -310,6 +340,12 @@ class Config(Section):
         if section:
             given = section.recognizers.items()
             section.recognizers = {language: _locate_recognizer(r, info) for language, r in given}
+        return section
+
+    @field_validator("network")
+    @classmethod
+    def _locate_start(cls, section: NetworkTraining, info: ValidationInfo) -> NetworkTraining:
+        section.start = _locate_recognizer(section.start, info)
         return section
 
     @model_validator(mode="after")
@@ -345,6 +381,12 @@ class Config(Section):
             self.backend = replace(self.backend, regularization=FUSED)
         if not self.encoder and any(new.encoder_frames for new in self.new_recognizers.values()):
             raise ValueError("encoder_frames needs encoder")
+        for name in self.neural:
+            new = self.new_recognizers[name]
+            if new.encoder_frames or name == self.network.start:
+                raise ValueError(f"{name} is neural, so it cannot be start or take encoder_frames")
+            if any("crop" in kinds for kinds in new.augmentation):
+                raise ValueError(f"crop would part {name}'s speech from its transcript. Use scraps")
         return self
 
     def _take_worlds_systems(self) -> None:

@@ -67,7 +67,7 @@ def load_data(config: Config, inspector: Inspector) -> Data:
     """The inspector keeps the faults. With any, there are no folds."""
     data, corpora = Data(), _read_corpora(config, inspector)
     for name, new in config.new_recognizers.items():
-        utterances = _gathered(new.data, corpora)
+        utterances = _chosen(_gathered(new.data, corpora), new.languages)
         training, tests = _by_split(utterances)
         inspector.check(training, tests, need=("text",))
         data.transcribed[name] = items_of(utterances, inspector)
@@ -99,7 +99,7 @@ def _mark_transcribed(config: Config, data: Data) -> None:
 
 
 def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data: Data) -> None:
-    labelled = _chosen(_gathered(config.train, corpora), config)
+    labelled = _chosen(_gathered(config.train, corpora), config.languages)
     if absent := sorted({*config.languages} - {u.language for u in labelled}):
         inspector.errors.append(f"languages: train has no {absent[0]!r}; correct or remove it")
     if strays := own_labels.strays(labelled, MIN_FOLDS):
@@ -113,7 +113,7 @@ def _load_languages(config: Config, corpora: Corpora, inspector: Inspector, data
         )
     cross_validate = not tests or any(u.fold for u in training)
     for path in config.test:
-        utterances = _chosen(_gathered([path], corpora), config)
+        utterances = _chosen(_gathered([path], corpora), config.languages)
         name = _unused(_name(path), {FOLDS, "training", "archive", *tests})
         _, splits = _by_split(utterances)
         tests[name] = splits.get("test", utterances)
@@ -148,10 +148,9 @@ def _keep_recognizers_apart(config: Config, inspector: Inspector, data: Data) ->
     """
     tests = {name: [item.utterance for item in items] for name, items in data.tests.items()}
     folds = tests.pop(FOLDS, [])
-    used = {
-        *config.recognizers,
-        *(config.non_native.recognizers.values() if config.non_native else ()),
-    }
+    used = {*config.recognizers, *config.non_native_parts}
+    if used.intersection(config.neural):  # their network has heard the speech of all
+        used.update(config.neural)
     for name, items in data.transcribed.items():
         training, _ = _by_split([item.utterance for item in items])
         heard = {f"the training speech of recognizer {name!r}": training}
@@ -254,8 +253,8 @@ def _by_split(
     return training, {name: members for name, members in splits.items() if members}
 
 
-def _chosen(utterances: list[Utterance], config: Config) -> list[Utterance]:
-    chosen = [u for u in utterances if not config.languages or u.language in config.languages]
+def _chosen(utterances: list[Utterance], languages: Sequence[str]) -> list[Utterance]:
+    chosen = [u for u in utterances if not languages or u.language in languages]
     if not chosen:
         raise PhoneloopError(f"{utterances[0].origin}: no utterance is in one of the languages.")
     return chosen

@@ -2,7 +2,7 @@
 
 import functools
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 from operator import attrgetter
@@ -23,8 +23,10 @@ from phoneloop.experiment.shards import Shards
 from phoneloop.files import digest
 from phoneloop.kaldi import programs
 from phoneloop.model.api import Model
+from phoneloop.pipeline.encoder import Encoder
 from phoneloop.pipeline.gmm import GmmScorer
 from phoneloop.pipeline.graph import Node
+from phoneloop.pipeline.network import finest, gmm_of
 from phoneloop.pipeline.outside import Entries
 from phoneloop.pipeline.transcribe import Transcriber
 from phoneloop.pipeline.whole import Pipeline
@@ -74,7 +76,8 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
     for name, items in data.sets().items():
         faults = [item.fault for item in items if item.fault]
         refuse_too_many(name, faults, len(items), config.most_left_out)
-    weights, model, fitted = _prepare_encoder(config), None, Fitted()
+    weights = find_weights(config.encoder) if config.encoder else None
+    model, fitted = None, Fitted()
     decoder: Node  # the first to decode the audio
     if config.label:
         given, energy = config.label.model, config.speech_detection == "energy"
@@ -98,36 +101,37 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
         config.data_digest,
         hours=sum(map(hours, sets.values())),
     )
-    uses_kaldi = any(node.uses_kaldi for node in fitted.find(Node) + decoder.find(Node))
+    nodes = [node for root in (fitted, decoder, model) if root for node in root.find(Node)]
+    uses_kaldi = any(node.uses_kaldi for node in nodes)
+    encoders = {node.digest: node.weights for node in nodes if isinstance(node, Encoder)}.values()
+    for used in encoders:
+        _prepare_encoder(used, config.device)
     record = {
         "title": config.title,
-        "notes": [*config.notes, *data.notes],
+        "notes": list(dict.fromkeys([*config.notes, *data.notes])),
         "config": config.model_dump(mode="json"),
-        "versions": _versions(uses_kaldi, weights, config.device),
+        "versions": _versions(uses_kaldi, encoders, config.device),
     }
     tests = {name: [row(i, "id", *LABELS) for i in items] for name, items in data.tests.items()}
     report = Report(Listing(record), Listing(tests), survey, fitted, hours=survey.hours)
     return Plan(report, model, {name: shard.hours for name, shard in shards.used.items()})
 
 
-def _prepare_encoder(config: Config) -> Weights | None:
+def _prepare_encoder(weights: Weights, device: str) -> None:
     """Fetched and built once, now: jobs may have no network."""
-    if not config.encoder:
-        return None
-    check_runtime(weights := find_weights(config.encoder), config.device)
-    if not weights.needs_torch(config.device):
+    check_runtime(weights, device)
+    if not weights.needs_torch(device):
         from phoneloop.encoders.onnx_runtime import cached_graph
 
         cached_graph(weights)
-    return weights
 
 
 def _plan_model(planner: Planner) -> tuple[SaveModel, Fitted]:
     config, (scorers, fitted) = planner.config, plan_recognizers(planner)
-    gmms = [scorer for scorer in scorers.values() if isinstance(scorer, GmmScorer)]
+    gmms = [gmm for gmm in map(gmm_of, scorers.values()) if isinstance(gmm, GmmScorer)]
     kept = tuple(dict.fromkeys(part for scorer in gmms for part in scorer.parts))
-    first = next(iter(config.new_recognizers or config.recognizers), None)
-    transcriber = Transcriber(scorers[first]) if first else None
+    first = next(iter(config.neural or config.new_recognizers or config.recognizers), None)
+    transcriber = Transcriber(finest(scorers[first])) if first else None
     named = dict(world().names if config.add_world else ()) | config.language_names
     pipeline = Pipeline(None, transcriber, None, kept, tuple(named.items()))
     if config.train:
@@ -165,12 +169,12 @@ def _surveyed(item: Item) -> dict[str, Any]:
     }
 
 
-def _versions(uses_kaldi: bool, weights: Weights | None, device: str) -> dict[str, str]:
+def _versions(uses_kaldi: bool, encoders: Collection[Weights], device: str) -> dict[str, str]:
     libraries = [*LIBRARIES, "snakemake"]
-    if weights:
+    for weights in encoders:
         libraries += ["torch", "transformers"] if weights.needs_torch(device) else ["onnxruntime"]
     versions = {name: metadata.version(name) for name in libraries}
-    if weights:
+    for weights in encoders:
         versions[weights.name] = weights.revision or weights.digest
     kaldi = programs.version() if uses_kaldi else "not used"
     return versions | {"Kaldi": kaldi, "Python": platform.python_version()}

@@ -16,6 +16,7 @@ from phoneloop.features.settings import PIECES
 from phoneloop.pipeline.augmentation import augmented
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.gmm import GmmScorer, chain
+from phoneloop.pipeline.network import gmm_of
 from phoneloop.pipeline.ngram_vector import NgramVector
 from phoneloop.pipeline.outside import Entries
 from phoneloop.pipeline.registry import class_of
@@ -110,6 +111,8 @@ def _augmentations(planner: Planner, embedder: Embedder) -> list[str]:
 
 def _last_pass(config: Config, scorer: FrameScorer, name: str) -> Decode:
     system = config.definitions[name]
+    if system.steps or config.acoustic_model == "gmm":
+        scorer = gmm_of(scorer)
     if system.steps and not isinstance(scorer, GmmScorer):
         raise PhoneloopError(
             f"System {name} adapts Gaussians, and {scorer.name} has none. Leave one of them out."

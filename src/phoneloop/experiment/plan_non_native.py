@@ -3,8 +3,7 @@
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.config import NonNative
 from phoneloop.experiment.data import FOLDS
-from phoneloop.experiment.plan_recognizers import TRANSCRIPT
-from phoneloop.experiment.planner import Planner, hours, row, usable
+from phoneloop.experiment.planner import TRANSCRIPT, Planner, hours, row, usable
 from phoneloop.files import file_digest
 from phoneloop.pipeline.gmm import GmmScorer
 from phoneloop.pipeline.identify import Identifier

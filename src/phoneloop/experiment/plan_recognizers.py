@@ -11,15 +11,20 @@ from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.corpus.speakers import speaker_of
 from phoneloop.errors import PhoneloopError
 from phoneloop.experiment.data import Item
-from phoneloop.experiment.planner import Planner, hours, listing, usable
+from phoneloop.experiment.plan_network import plan_network, plan_network_accuracy
+from phoneloop.experiment.planner import TRANSCRIPT, Planner, hours, listing, usable
 from phoneloop.features.settings import Features
 from phoneloop.files import file_digest
 from phoneloop.pipeline.augmentation import augmented
+from phoneloop.pipeline.front_ends import with_network
 from phoneloop.pipeline.gmm import GmmScorer
+from phoneloop.pipeline.network import Bottleneck, Tandem, gmm_of
 from phoneloop.pipeline.projection import Projected
 from phoneloop.pipeline.registry import FRAME_SCORERS, class_of
 from phoneloop.pipeline.stage import FrameScorer, FrontEnd
 from phoneloop.steps.accuracy import Accuracy
+from phoneloop.steps.network import FitNetwork
+from phoneloop.steps.network_accuracy import NetworkAccuracy
 from phoneloop.steps.recognizer import FitProjection, FitRecognizer
 from phoneloop.steps.report import Fitted
 from phoneloop.steps.step import Listing
@@ -29,31 +34,46 @@ PART_HOURS = 2  # at most, for one thread of a round
 HELD_OUT = 10  # with no test split, one speaker in this many is held out
 TUNING = 100  # utterances on which the insertion penalty is chosen
 PROJECTED = 500  # utterances that give an encoder's principal axes
-TRANSCRIPT = ("language", "speaker", "text", "phones")
 
 
 def plan_recognizers(planner: Planner) -> tuple[dict[str, FrameScorer], Fitted]:
     """The scorers are named as the configuration names them."""
     config, projection = planner.config, _plan_projection(planner)
-    trainings = tuple(_plan_training(planner, name, projection) for name in config.new_recognizers)
-    accuracies = filter(None, (_plan_accuracy(planner, training) for training in trainings))
-    scorers: dict[str, FrameScorer] = {
-        one.label: GmmScorer(one.front_end, (one.recognizer,)) for one in trainings
-    }
+    scorers: dict[str, FrameScorer] = {}
+    trainings: dict[str, FitRecognizer] = {}
+
+    def train(name: str, basis: FitProjection | FitNetwork | None) -> None:
+        step = trainings[name] = _plan_training(planner, name, basis)
+        scorers[name] = with_network(GmmScorer(step.front_end, (step.recognizer,)), name)
+
+    for name, new in config.new_recognizers.items():
+        if not new.neural:
+            train(name, projection if new.encoder_frames else None)
     for given in config.folders:
         path = folder.find(given)
-        scorers[given] = planner.front_ends.gmm(path, re.sub(r"[^\w.-]", "_", path.name))
+        scorers[given] = planner.front_ends.scorer(path, re.sub(r"[^\w.-]", "_", path.name))
         if not folder.read_description(path):
             Recognizer.load(path)  # a stranger's may not fit, and no job should find that out
+    if config.neural:
+        speech = {name: _speech(planner, name)[0] for name in config.neural}
+        network = plan_network(planner, scorers[config.network.start], speech)
+        if config.network.start not in {*config.recognizers, *trainings, *config.non_native_parts}:
+            del scorers[config.network.start]
+        for name in config.neural:
+            train(name, network)
+    steps = tuple(trainings[name] for name in config.new_recognizers)
+    accuracies = filter(
+        None, (_plan_accuracy(planner, step, scorers[step.label]) for step in steps)
+    )
     for name in filter(FRAME_SCORERS.get, config.recognizers):
         scorers[name] = class_of(name).configure(planner.front_ends)
     names = Counter(scorer.name for scorer in scorers.values())
     if twice := [name for name, count in names.items() if count > 1]:
         raise PhoneloopError(f"Two recognizers are called {twice[0]}. Rename a folder.")
     if config.non_native:
-        scorers[MULTPR] = _join([scorers[one] for one in config.non_native.recognizers.values()])
+        scorers[MULTPR] = _join([gmm_of(scorers[one]) for one in config.non_native_parts])
     _refuse_unused_features(planner, list(scorers.values()))
-    return scorers, Fitted(trainings, tuple(accuracies))
+    return scorers, Fitted(steps, tuple(accuracies))
 
 
 def _refuse_unused_features(planner: Planner, scorers: Sequence[FrameScorer]) -> None:
@@ -61,7 +81,7 @@ def _refuse_unused_features(planner: Planner, scorers: Sequence[FrameScorer]) ->
     is_set = replace(features, segment_seconds=Features().segment_seconds) != Features()
     is_used = any(front_ends.mfcc in scorer.find(FrontEnd) for scorer in scorers)
     is_used &= front_ends.speech.remove_silence == features.remove_silence
-    if is_set and not is_used and not front_ends.weights:
+    if is_set and scorers and not is_used and not front_ends.weights:
         raise PhoneloopError(
             f"The settings under features would have no effect: "
             f"{', '.join(scorer.name for scorer in scorers)} must take the features that they "
@@ -78,13 +98,17 @@ def _join(scorers: Sequence[FrameScorer]) -> GmmScorer:
     return GmmScorer(parts[0].front_end, tuple(part.parts[0] for part in parts))
 
 
-def _plan_training(planner: Planner, name: str, shared: FitProjection | None) -> FitRecognizer:
+def _plan_training(
+    planner: Planner, name: str, basis: FitProjection | FitNetwork | None
+) -> FitRecognizer:
     new, front_ends = planner.config.new_recognizers[name], planner.front_ends
-    training, projection = _speech(planner, name)[0], shared if new.encoder_frames else None
+    training, augmentations = _speech(planner, name)[0], new.augmentation
     front_end: FrontEnd = front_ends.mfcc
-    if projection:
-        front_end = Projected(front_ends.encoder, projection.axes, front_ends.mfcc.normalization)
-    copies = [augmented(front_end, augmentation) for augmentation in ("", *new.augmentation)]
+    if isinstance(basis, FitProjection):
+        front_end = Projected(front_ends.encoder, basis.axes, front_ends.mfcc.normalization)
+    elif basis:
+        front_end, augmentations = Tandem(Bottleneck(basis.given, basis.weights)), []
+    copies = [augmented(front_end, augmentation) for augmentation in ("", *augmentations)]
     total = hours(training) * len(copies)
     parts = _parts(training, new.parts or 2 * math.ceil(total / PART_HOURS / 2))
     return FitRecognizer(
@@ -99,13 +123,17 @@ def _plan_training(planner: Planner, name: str, shared: FitProjection | None) ->
         new.rounds,
         new.sat,
         new.credits,
-        projection,
+        basis,
         hours=total,
     )
 
 
-def _plan_accuracy(planner: Planner, step: FitRecognizer) -> Accuracy | None:
+def _plan_accuracy(
+    planner: Planner, step: FitRecognizer, scorer: FrameScorer
+) -> Accuracy | NetworkAccuracy | None:
     training, dev, test = _speech(planner, step.label)
+    if isinstance(step.basis, FitNetwork):  # it has no penalty to tune, so dev can be its test
+        return plan_network_accuracy(planner, step, step.basis, scorer, test or dev)
     if not test:
         return None
     tuning = dev or training
@@ -125,11 +153,16 @@ def _plan_projection(planner: Planner) -> FitProjection | None:
 
 
 def _speech(planner: Planner, name: str) -> tuple[list[Item], list[Item], list[Item]]:
+    new = planner.config.new_recognizers[name]
     training, dev, test = _hold_out(usable(planner.data.transcribed[name]))
+    if new.neural and not (dev or test):  # too few speakers to spare one
+        test, training = (
+            training[3::HELD_OUT],
+            [u for i, u in enumerate(training) if i % HELD_OUT != 3],
+        )
     if not training:
         raise PhoneloopError(f"The recognizer {name} has no usable speech in its train split.")
-    most = planner.config.new_recognizers[name].language_hours
-    return _at_most(training, most or math.inf), dev, test
+    return _at_most(training, new.language_hours or math.inf), dev, test
 
 
 def _by_speaker(items: Sequence[Item]) -> list[list[Item]]:

@@ -1,8 +1,8 @@
 """What the parts of a plan share: the configuration, the data, its shards and the front ends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from phoneloop.acoustic import folder
 from phoneloop.encoders.spectrogram import RATE
@@ -18,6 +18,7 @@ from phoneloop.pipeline.stored import Stored, store_of, stored_inputs
 from phoneloop.speech import detection_rate
 from phoneloop.steps.step import Listing
 
+TRANSCRIPT = ("language", "speaker", "text", "phones")
 Value = TypeVar("Value")
 
 
@@ -48,7 +49,7 @@ def front_ends_of(config: Config, data: Data, weights: Weights | None) -> FrontE
     described = [folder.read_description(folder.find(given)) for given in config.folders]
     trained_on = [about.get("front_end") or vars(config.features) for about in described]
     new = config.new_recognizers.values()
-    trained_on += [vars(config.features) for one in new if not one.encoder_frames]
+    trained_on += [vars(config.features) for one in new if not (one.encoder_frames or one.neural)]
     rate = min((front_end["sample_rate"] for front_end in trained_on), default=RATE)
     removes = [front_end["remove_silence"] for front_end in trained_on]
     speech = Speech(
@@ -60,6 +61,8 @@ def front_ends_of(config: Config, data: Data, weights: Weights | None) -> FrontE
     wants_frames = any(one.encoder_frames for one in new)
     wants_frames |= any(front_end.get("kind") == "encoder" for front_end in trained_on)
     taps = _taps(config, weights, wants_frames) if weights else Taps()
+    if weights:
+        taps = _with_networks(taps, weights, config, trained_on)
     languages = tuple(sorted({item.utterance.language for item in usable(data.training)}))
     return FrontEnds(speech, config.features, weights, taps, config.device, languages)
 
@@ -73,6 +76,17 @@ def _taps(config: Config, weights: Weights, wants_frames: bool) -> Taps:
     if {"detector", "whisper"} & {*config.named_systems}:
         taps = replace(taps, detector=True, stand_ins=Taps().stand_ins)
     return replace(taps, pooled=tuple(sorted({*config.encoder_layers})) or taps.pooled)
+
+
+def _with_networks(
+    taps: Taps, weights: Weights, config: Config, front_ends: Sequence[Mapping[str, Any]]
+) -> Taps:
+    """With the frames of each network that can share these passes."""
+    layers = {*config.network.layers} if config.neural else set()
+    for one in front_ends:
+        if one.get("encoder") == weights.digest and one.get("passes") == taps.passes:
+            layers.update(one["layers"])
+    return replace(taps, frames=(*taps.frames, *sorted(layers - {*taps.frames})))
 
 
 def usable(items: Iterable[Item]) -> list[Item]:

@@ -7,10 +7,20 @@ from phoneloop.experiment.history import causes_of
 from phoneloop.experiment.plan import Plan
 from phoneloop.pipeline.graph import EARLIER
 
-RULES = """speech encode projection features survey lang mono sat accuracy outside decode
-ubm posteriors statistics extractor embed diversity
+RULES = """speech encode projection features network bottleneck survey lang mono sat accuracy
+outside decode ubm posteriors statistics extractor embed diversity
 backend fuse correspondence transcribe phones label model report compare""".split()  # noqa: SIM905
-SHARDED = ("speech", "encode", "features", "decode", "embed", "diversity", "transcribe", "label")
+SHARDED = (
+    "speech",
+    "encode",
+    "features",
+    "bottleneck",
+    "decode",
+    "embed",
+    "diversity",
+    "transcribe",
+    "label",
+)
 STEP_OF = dict.fromkeys(("lang", "mono", "sat"), "training")
 STEP_OF |= dict.fromkeys(("ubm", "posteriors", "statistics"), "extractor")
 

@@ -10,7 +10,9 @@ PERTURBATIONS = (
     *("noise", "channel", "reverb", "slow", "fast", "crop"),
     *("telephone", "codec", "room", "babble", "hum", "clip", "anywhere"),
 )
-PIECES = "pieces"  # in an augmentation: each segment becomes several of a few seconds
+PIECES = "pieces"
+# In an augmentation: each segment becomes several of about so many seconds.
+CUTS = {PIECES: 4.0, "scraps": 1.2}
 
 
 @dataclass(frozen=True)

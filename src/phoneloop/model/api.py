@@ -25,6 +25,7 @@ from phoneloop.pipeline.speech import Speech
 from phoneloop.pipeline.whole import OnBatch, apply_to_speaker, apply_to_utterance
 
 if TYPE_CHECKING:
+    from phoneloop.model.aligner import Alignment
     from phoneloop.model.transcriber import Transcript
 
 Result = TypeVar("Result")
@@ -38,6 +39,7 @@ class Task(NamedTuple):
     on_batch: OnBatch[Any]
     join: Callable[[list[Any]], Any]  # takes the segments' values
     per_speaker: bool = False
+    transcribed: bool = False  # and so used whole, if no speech is found in it
 
 
 class Model:
@@ -147,17 +149,64 @@ class Model:
         *,
         system: str = "",
         language: str = "",
+        inventory: Sequence[str] = (),
         cores: int = 1,
     ) -> "Transcript":
         """Phones with their times. `language` is for the systems that are told the language."""
-        return self._one(self._transcription(system)(language), Recording(audio, rate), cores)
+        task = self._transcription(system, inventory)(language)
+        return self._one(task, Recording(audio, rate), cores)
 
     def transcribe_all(
-        self, utterances: Many, *, system: str = "", language: str = "", cores: int = 1
+        self,
+        utterances: Many,
+        *,
+        system: str = "",
+        language: str = "",
+        inventory: Sequence[str] = (),
+        cores: int = 1,
     ) -> Iterator["Transcript | AudioError"]:
         """An utterance's own language stands in for `language`."""
-        task_in = self._transcription(system)
+        task_in = self._transcription(system, inventory)
         return self._many(lambda u: task_in(language or u.language), utterances, cores, False)
+
+    def align(
+        self,
+        audio: Audio,
+        rate: int | None = None,
+        *,
+        text: str = "",
+        phones: str | Sequence[str] = "",
+        language: str = "",
+        lexicon: StrPath = "",
+        ipa: bool = False,
+        cores: int = 1,
+    ) -> "Alignment":
+        """The times of a transcript's words and phones. `ipa` says that `text` is written in it."""
+        recording = Recording(audio, rate)
+        spelt = phones if isinstance(phones, str) else " ".join(phones)
+        said = Utterance(recording.name, Source(""), text=text, phones=spelt, origin=recording.name)
+        return self._one(self._alignment([said], language, lexicon, ipa)(said), recording, cores)
+
+    def align_all(
+        self,
+        utterances: Many,
+        *,
+        language: str = "",
+        lexicon: StrPath = "",
+        ipa: bool = False,
+        cores: int = 1,
+    ) -> Iterator["Alignment | AudioError"]:
+        """For utterances that have `text` or `phones`."""
+        listed = _utterances(utterances)
+        return self._many(self._alignment(listed, language, lexicon, ipa), listed, cores)
+
+    def _alignment(
+        self, utterances: Sequence[Utterance], language: str, lexicon: StrPath, ipa: bool
+    ) -> Callable[[Utterance], Task]:
+        from phoneloop.model.aligner import aligners
+
+        found = aligners(self.pipeline, utterances, language, os.fspath(lexicon), ipa)
+        return lambda u: Task(found[u].scorer, found[u].scores, found[u].join, transcribed=True)
 
     def _identification(self, languages: Collection[str], open_set: bool) -> Task:
         identifier = self.identifier
@@ -173,10 +222,13 @@ class Model:
     def _in_chunks(self) -> Identifier:
         return self.identifier.substitute(Speech, Chunks.of)
 
-    def _transcription(self, system: str) -> Callable[[str], Task]:
+    def _transcription(self, system: str, inventory: Sequence[str]) -> Callable[[str], Task]:
         from phoneloop.model.transcriber import Transcription
 
-        chosen, per_speaker = Transcription(self.pipeline, system), self.pipeline.per_speaker
+        chosen, per_speaker = (
+            Transcription(self.pipeline, system, inventory),
+            self.pipeline.per_speaker,
+        )
         return lambda language: Task(
             chosen.pipeline, lambda b: chosen.segment_phones(b, language), chosen.join, per_speaker
         )
@@ -193,7 +245,11 @@ class Model:
             if task.per_speaker:
                 found = apply_to_speaker(task.stage, task.on_batch, recordings)
             else:
-                found = [apply_to_utterance(task.stage, task.on_batch, recordings[0], threads)]
+                found = [
+                    apply_to_utterance(
+                        task.stage, task.on_batch, recordings[0], threads, task.transcribed
+                    )
+                ]
             return [own if isinstance(own, AudioError) else task.join(own) for own in found]
 
     def _many(

@@ -9,11 +9,10 @@ import numpy as np
 from phoneloop import speech
 from phoneloop.corpus.recording import Recording
 from phoneloop.features.augmentation import perturb
-from phoneloop.features.settings import PIECES
+from phoneloop.features.settings import CUTS
 from phoneloop.pipeline.speech import Clip, Waveform
 from phoneloop.pipeline.stage import Stage
 
-PIECE_FRAMES = 4 * speech.FRAMES_A_SECOND
 CONTEXT = 8  # frames to each side of a piece, for its windows and deltas
 AnyStage = TypeVar("AnyStage", bound=Stage)
 
@@ -28,7 +27,8 @@ class Augmented(Waveform):
 
     def clips(self, recording: Recording, segments: Sequence[speech.Segment]) -> Iterator[Clip]:
         kinds = self.augmentation.split("+")
-        perturbations = "+".join(kind for kind in kinds if kind != PIECES)
+        perturbations = "+".join(kind for kind in kinds if kind not in CUTS)
+        seconds = min((CUTS[kind] for kind in kinds if kind in CUTS), default=0)
         for segment, clip in zip(segments, super().clips(recording, segments), strict=True):
             if perturbations:
                 samples = perturb(clip.samples, self.rate, perturbations)
@@ -36,10 +36,11 @@ class Augmented(Waveform):
                 _, kept, frames = speech.perturbed_segment(segment, samples, self.rate, *settings)
                 clip = Clip(samples, kept, frames)
             if len(clip.kept):
-                yield from self._pieces(clip) if PIECES in kinds else [clip]
+                yield from self._pieces(clip, seconds) if seconds else [clip]
 
-    def _pieces(self, clip: Clip) -> Iterator[Clip]:
-        count, shift = round(len(clip.kept) / PIECE_FRAMES), self.rate // speech.FRAMES_A_SECOND
+    def _pieces(self, clip: Clip, seconds: float) -> Iterator[Clip]:
+        count = round(len(clip.kept) / speech.FRAMES_A_SECOND / seconds)
+        shift = self.rate // speech.FRAMES_A_SECOND
         for piece in np.array_split(np.arange(len(clip.kept)), max(1, count)):
             kept = clip.kept[piece]
             first, last = max(0, kept[0] - CONTEXT), kept[-1] + CONTEXT

@@ -1,6 +1,6 @@
 """What the scorers and embedders of one pipeline are built on. They all take the same speech."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,11 @@ from phoneloop.pipeline.encoder import Encoder
 from phoneloop.pipeline.gmm import GmmScorer
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.mfcc import Mfcc
+from phoneloop.pipeline.network import Bottleneck, NetworkScorer, Neural, Tandem
+from phoneloop.pipeline.network_inputs import NetworkInputs
 from phoneloop.pipeline.projection import Projected
 from phoneloop.pipeline.speech import Speech, Waveform
-from phoneloop.pipeline.stage import FrontEnd
+from phoneloop.pipeline.stage import FrameScorer, FrontEnd
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,23 @@ class FrontEnds:
             waveform, weights.digest, self.taps, weights.name, weights.revision, self.device
         )
 
+    def network_inputs(self, layers: Sequence[int], encoder: Encoder) -> NetworkInputs:
+        return NetworkInputs(encoder, tuple(layers), Mfcc(self.waveform(RATE), "centre"))
+
+    def encoder_for(self, network: Mapping[str, Any], layers: Sequence[int] = ()) -> Encoder:
+        """The pipeline's own if it gives what a described network takes, and these layers too."""
+        taps = Taps(frames=tuple(sorted({*network["layers"], *layers})), **network["passes"])
+        source, revision = network["source"], network["revision"]
+        if self.weights and self.weights.digest == network["encoder"]:
+            if self.taps.passes == taps.passes and {*taps.frames} <= {*self.taps.frames}:
+                return self.encoder
+            source, revision = self.weights.name, self.weights.revision
+        return Encoder(self.waveform(RATE), network["encoder"], taps, source, revision, self.device)
+
+    def scorer(self, path: Path, name: str) -> FrameScorer:
+        """The recognizer in a folder: its network if it has one, and else its GMM."""
+        return with_network(self.gmm(path, name), folder.read_description(path).get("outputs", ""))
+
     def gmm(self, path: Path, name: str) -> GmmScorer:
         """The recognizer in a folder, on the features that it was trained on."""
         files = folder.files_of(path)
@@ -58,11 +77,25 @@ class FrontEnds:
     def _described(self, front_end: Mapping[str, Any], path: Path) -> FrontEnd:
         if front_end["kind"] == "mfcc":
             return Mfcc(self.waveform(front_end["sample_rate"]), front_end["normalization"])
+        if front_end["kind"] == "network":
+            given = self.network_inputs(front_end["layers"], self.encoder_for(front_end))
+            return Tandem(Bottleneck(given, _learnt(path / folder.NETWORK, "networks")))
         if not self.weights or self.weights.digest != front_end["encoder"]:
             raise PhoneloopError(
                 f"{path} takes the frames of an encoder with the weights {front_end['encoder']}. "
                 "Give the encoder that it was trained with."
             )
-        content = file_digest(path / folder.PROJECTION)[:16]
-        axes = Learnt(f"projections/{content}.npy", content, str(path / folder.PROJECTION))
+        axes = _learnt(path / folder.PROJECTION, "projections")
         return Projected(self.encoder, axes, front_end["normalization"])
+
+
+def with_network(gmm: GmmScorer, label: str) -> FrameScorer:
+    """`label` names the recognizer's outputs in the network whose bottleneck its GMM takes."""
+    if not isinstance(gmm.front_end, Tandem):
+        return gmm
+    return Neural(NetworkScorer(gmm.front_end.bottleneck, label, gmm.name), gmm)
+
+
+def _learnt(path: Path, kind: str) -> Learnt:
+    content = file_digest(path)[:16]
+    return Learnt(f"{kind}/{content}{path.suffix}", content, str(path))

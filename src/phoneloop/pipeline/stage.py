@@ -89,6 +89,7 @@ class Scores(NamedTuple):
     feature_transform: np.ndarray | None = None
     mean_transform: np.ndarray | None = None
     unadapted: float | None = None
+    log_posteriors: np.ndarray | None = None  # [frame, pdf], of a network
 
 
 @dataclass(frozen=True)

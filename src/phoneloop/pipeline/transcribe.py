@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from phoneloop.acoustic.correspondence import Pair
 from phoneloop.acoustic.recognizer import Recognizer
+from phoneloop.decoding.boundaries import refined
 from phoneloop.decoding.settings import Decoder
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.identify import Identifier
@@ -16,6 +19,7 @@ from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.systems.non_native import Hypothesis, Multilingual, Search
 
 Searches = Callable[[str, str], Search]  # of one segment, by the system and the spoken language
+CENTRE = 0.0075  # seconds from the start of a frame's window to the start of its middle 10 ms
 
 
 class Phone(NamedTuple):
@@ -35,7 +39,8 @@ class Transcriber(Stage[Searches]):
         loop = self.scorer.loop
         phones = [(phone, self.scorer.name) for phone in loop.phones]
         for scores in batch[self.scorer]:
-            yield functools.partial(_always, Search(loop, phones, scores.log_likelihoods))
+            search = Search(loop, phones, scores.log_likelihoods, Decoder(), scores.log_posteriors)
+            yield functools.partial(_always, search)
 
 
 @dataclass(frozen=True)
@@ -64,11 +69,29 @@ class NonNativeTranscriber(Stage[Searches]):
             yield functools.partial(self.models.search, features, scores, posteriors)
 
 
-def timed(segment: Segment, hypothesis: Hypothesis) -> list[Phone]:
-    starts = segment.frames[hypothesis.first] / FRAMES_A_SECOND
-    ends = (segment.frames[hypothesis.last] + 1) / FRAMES_A_SECOND
+def timed(
+    segment: Segment, hypothesis: Hypothesis, cepstra: np.ndarray | None = None
+) -> list[Phone]:
+    """With no cepstra to place them by, phones keep the starts of their frames, as in Kaldi."""
+    starts, ends = frame_times(segment.frames, hypothesis.first, hypothesis.last, cepstra)
+    if cepstra is not None:
+        starts, ends = starts + CENTRE, ends + CENTRE
     spans = zip(starts.tolist(), ends.tolist(), hypothesis.phones, strict=True)
     return [Phone(start, end, *phone) for start, end, phone in spans]
+
+
+def frame_times(
+    frames: np.ndarray, first: np.ndarray, last: np.ndarray, cepstra: np.ndarray | None = None
+) -> np.ndarray:
+    """[(start, end), phone] in seconds. Across a removed silence, a phone keeps its longer side."""
+    if cepstra is not None:
+        first, last = refined(cepstra, first, last)
+    bounds = np.array([frames[first], frames[last] + 1])
+    for i in np.flatnonzero(bounds[1] - bounds[0] > last - first + 1):
+        own = frames[first[i] : last[i] + 1]
+        longest = max(np.split(own, np.flatnonzero(np.diff(own) > 1) + 1), key=len)
+        bounds[:, i] = longest[0], longest[-1] + 1
+    return bounds / FRAMES_A_SECOND
 
 
 def _always(search: Search, system: str, language: str) -> Search:

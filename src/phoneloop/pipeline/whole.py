@@ -32,7 +32,11 @@ class Pipeline(Node):
 
 
 def apply_to_utterance(
-    stage: Node, function: OnBatch[Value], recording: Recording, threads: int = 1
+    stage: Node,
+    function: OnBatch[Value],
+    recording: Recording,
+    threads: int = 1,
+    transcribed: bool = False,
 ) -> list[Value] | AudioError:
     """What `function` makes of each segment. It may ask a batch for `stage` or any before it."""
 
@@ -41,7 +45,7 @@ def apply_to_utterance(
         return value
 
     try:
-        return list(in_threads(alone, zip(segments_of(stage, recording)), threads))
+        return list(in_threads(alone, zip(segments_of(stage, recording, transcribed)), threads))
     except AudioError as error:
         return error
 
@@ -61,11 +65,11 @@ def apply_to_speaker(
     return [own if isinstance(own, AudioError) else [next(values) for _ in own] for own in found]
 
 
-def segments_of(stage: Node, recording: Recording) -> Iterator[Segment]:
+def segments_of(stage: Node, recording: Recording, transcribed: bool = False) -> Iterator[Segment]:
     """One pass finds the speech. Then the samples stream, at each rate that the stage needs."""
     waveforms = _waveforms(stage)
     speech = waveforms[0].speech
-    found = speech.detect(recording.blocks(speech.rate), recording.name)
+    found = speech.detect(recording.blocks(speech.rate), recording.name, transcribed)
     for clips in zip(*(waveform.clips(recording, found) for waveform in waveforms), strict=True):
         yield Segment(clips[0].frames, dict(zip(waveforms, clips, strict=True)))
 

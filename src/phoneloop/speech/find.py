@@ -46,15 +46,18 @@ def perturbed_segment(
 ) -> Segment:
     """The frames to keep of a perturbed copy of a segment's gathered samples. There may be none.
 
-    Only the energy rule looks for speech again. A change of length makes `frames` approximate.
+    Only the energy rule looks for speech again. `frames` are the original's that each frame
+    comes from, if any change of length is one of speed.
     """
+    length = np.diff(np.rint(segment.spans * rate)).sum()
     if detection == "energy":
         kept = energy.kept_frames(perturbed, rate, remove_silence)
-    elif len(perturbed) == np.diff(np.rint(segment.spans * rate)).sum():
+    elif len(perturbed) == length:
         return segment
     else:
         kept = np.arange(frame_count(len(perturbed), rate), dtype=np.int32)
-    return Segment(segment.spans, kept, segment.frames[0] - segment.kept[0] + kept)
+    places = np.searchsorted(segment.kept, np.rint(kept * length / len(perturbed)))
+    return Segment(segment.spans, kept, segment.frames.take(places, mode="clip"))
 
 
 def no_speech(name: str) -> NoSpeechError:

@@ -19,6 +19,11 @@ from phoneloop.systems.definitions import TABLE_1, Adaptation
 from phoneloop.training.transcripts import reference, words_of
 
 PENALTIES = (-1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
+POOR_BELOW = 20  # percent of phone accuracy
+POOR = (
+    "The recognizer {} gets few phones right. From a flat start it needs hours of speech; "
+    "`phoneloop train-recognizer` needs minutes."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,14 @@ class Accuracy(Step):
     @property
     def rows(self) -> str:
         return self.path("accuracy.json")
+
+    @property
+    def notes(self) -> str:
+        return self.path("notes.json")
+
+    @property
+    def files(self) -> list[str]:
+        return self.features.files
 
     def run(self, job: Job) -> None:
         scorer = GmmScorer(self.training.front_end, (self.training.recognizer,))
@@ -69,6 +82,7 @@ class Accuracy(Step):
             for model, system in [("SI", "A1"), ("SAT", "B1")][: 1 + self.training.sat]
         ]
         write_json(self.rows, rows)
+        write_json(self.notes, [POOR.format(self.name)] if rows[0]["accuracy"] < POOR_BELOW else [])
 
     def _examples(self, transcripts: Listing) -> Iterator[tuple[list[str], list[Segment]]]:
         rows = transcripts.read()

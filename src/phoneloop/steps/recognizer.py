@@ -61,7 +61,7 @@ class FitRecognizer(Step):
     rounds: int
     sat: bool
     credits: str
-    projection: FitProjection | None
+    basis: Step | None  # the step that its front end comes from
 
     rule = "training"
 
@@ -78,12 +78,16 @@ class FitRecognizer(Step):
         return cast(FrontEnd, self.copies[0].stage)
 
     @property
+    def is_neural(self) -> bool:
+        return self.front_end.describe()["kind"] == "network"
+
+    @property
     def recognizer(self) -> Learnt:
         files = [folder.DESCRIPTION, folder.PHONES, folder.TREE, folder.SI]
         if self.sat:
             files += [folder.SAT, folder.ALIGNMENT]
-        if self.projection:
-            files.append(os.path.relpath(self.projection.axes.location, self.folder))
+        if self.basis:
+            files += [os.path.relpath(f.location, self.folder) for f in self.front_end.find(Learnt)]
         return Learnt(f"recognizers/{self.label}", self.key, str(self.folder), tuple(files))
 
     @property
@@ -95,7 +99,10 @@ class FitRecognizer(Step):
             self._lang()
             return
         with tempfile.TemporaryDirectory(prefix=".partial-", dir="work") as scratch:
-            trainer = Trainer(self._parts(Path(scratch)), Path(scratch), job.threads)
+            parts = self._parts(Path(scratch))
+            for part in parts if self.is_neural else ():
+                part.retry_beam = 1000  # a bottleneck's likelihoods are far sharper than MFCCs'
+            trainer = Trainer(parts, Path(scratch), job.threads)
             (self._mono if self.path(folder.SI) in job.outputs else self._sat)(trainer)
 
     def _lang(self) -> None:
@@ -133,6 +140,8 @@ class FitRecognizer(Step):
             "credits": self.credits,
             "speech_hours": round(trainer.frames / FRAMES_A_SECOND / 3600 / len(self.copies), 2),
         }
+        if self.is_neural:
+            description["outputs"] = self.label
         write_json(self.folder / folder.DESCRIPTION, description)
         write_json(self.path("mono.json"), trainer.log_likelihoods)
 

@@ -17,6 +17,7 @@ from phoneloop.steps.accuracy import Accuracy
 from phoneloop.steps.diversity import Diversity
 from phoneloop.steps.fuse import Fuse
 from phoneloop.steps.label import Label
+from phoneloop.steps.network_accuracy import NetworkAccuracy
 from phoneloop.steps.non_native import ScorePhones
 from phoneloop.steps.publishing import publish
 from phoneloop.steps.recognizer import FitRecognizer
@@ -38,7 +39,7 @@ class Fitted(Node):
     """The steps that fit and measure a run's pipeline."""
 
     trainings: tuple[FitRecognizer, ...] = ()
-    accuracies: tuple[Accuracy, ...] = ()
+    accuracies: tuple[Accuracy | NetworkAccuracy, ...] = ()
     fuse: Fuse | None = None
     diversities: tuple[Diversity, ...] = ()
     phones: ScorePhones | None = None
@@ -65,7 +66,7 @@ class Report(Step):
         files = [self.survey.found, *self.survey.indexes]
         files += [path for diversity in self.fitted.diversities for path in diversity.indexes]
         files += [training.path("missing.json") for training in self.fitted.trainings]
-        files += [accuracy.rows for accuracy in self.fitted.accuracies]
+        files += [file for one in self.fitted.accuracies for file in (one.rows, one.notes)]
         if self.fitted.fuse:
             files += [
                 self.fitted.fuse.scores,
@@ -78,6 +79,7 @@ class Report(Step):
         from phoneloop.report.page import write_report
 
         record = {"format": FORMAT, **self.record.read(), "seeds": SEEDS}
+        record["notes"] += _joined([accuracy.notes for accuracy in self.fitted.accuracies])
         if self.fitted.phones:
             record["notes"] += read_json(self.fitted.phones.tables)["notes"]
         if self.fitted.fuse and (channel := self._check_channel(self.fitted.fuse)):

@@ -18,6 +18,7 @@ class Part:
     """It holds whole speakers, and is worked on by itself."""
 
     folder: Path  # with feats, graphs, spk2utt and utt2spk
+    retry_beam: int = 40
     # What it carries from round to round:
     alignments: bytes = b""
     transforms: bytes = b""  # none before SAT

@@ -21,7 +21,6 @@ ALIGNMENT_OPTIONS = (
     "--acoustic-scale=0.1",
     "--self-loop-scale=0.1",
     "--beam=8",
-    "--retry-beam=40",
 )
 
 
@@ -77,7 +76,8 @@ def _align(step: Round, model: Path, part: Part) -> bytes:
     if step.alignment == "equal":
         result = run("align-equal-compiled", *tables)
     else:
-        result = run("gmm-align-compiled", *ALIGNMENT_OPTIONS, model, *tables)
+        beam = f"--retry-beam={part.retry_beam}"
+        result = run("gmm-align-compiled", *ALIGNMENT_OPTIONS, beam, model, *tables)
     log = result.stderr.decode(errors="replace")
     counted = re.search(r"Done (\d+)\D+(\d+)", log)
     if counted and int(counted[2]) > int(counted[1]):

@@ -1,9 +1,11 @@
 """The utterances that an annotation's tiers mark in a long recording."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 from pathlib import Path, PureWindowsPath
 from statistics import median
 
@@ -48,6 +50,15 @@ def without_phones(spans: list[Span]) -> tuple[list[Span], str]:
         kept = []
     in_order = sorted(phones, key=lambda span: span.start)
     return kept, " ".join(s.label for s in in_order if s.label not in ("sp", UNTRANSCRIBED))
+
+
+def with_phones(segment: Utterance, phones: list[Span]) -> Utterance:
+    """With the labels of those spans, which are in order, that lie within it."""
+    start, end = segment.source.start or 0, segment.source.end or inf
+    low, high = (bisect(phones, time, key=lambda s: (s.start + s.end) / 2) for time in (start, end))
+    inside = [span for span in phones[low:high] if span.label not in ("sp", UNTRANSCRIBED)]
+    own = [span for span in inside if span.participant == segment.speaker] or inside
+    return replace(segment, phones=" ".join(span.label for span in own)) if own else segment
 
 
 def in_recording(spans: list[Span], links: list[Link], recording: Path) -> list[Span]:

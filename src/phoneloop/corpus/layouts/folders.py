@@ -171,8 +171,12 @@ class _Folder:
             return
         spans = annotations.in_recording(spans, links, recording)
         is_session = self.places[inside.parent].is_session
+        spelt = [span for span in chosen if span.tier == "phones" and "phones" in picks]
+        spelt = sorted(annotations.in_recording(spelt, links, recording), key=lambda s: s.start)
         for entry in annotations.segments(file, spans, whole, is_session, self.options):
-            yield entry if isinstance(entry, str) else self.checked(entry, inside)
+            if not isinstance(entry, str):
+                entry = self.checked(annotations.with_phones(entry, spelt), inside)
+            yield entry
 
 
 def _is_inside(file: Path, root: Path) -> bool:
