@@ -22,9 +22,8 @@ from phoneloop.pipeline.network import Bottleneck, Tandem, gmm_of
 from phoneloop.pipeline.projection import Projected
 from phoneloop.pipeline.registry import FRAME_SCORERS, class_of
 from phoneloop.pipeline.stage import FrameScorer, FrontEnd
-from phoneloop.steps.accuracy import Accuracy
+from phoneloop.steps.accuracy import Accuracy, Measurement
 from phoneloop.steps.network import FitNetwork
-from phoneloop.steps.network_accuracy import NetworkAccuracy
 from phoneloop.steps.recognizer import FitProjection, FitRecognizer
 from phoneloop.steps.report import Fitted
 from phoneloop.steps.step import Listing
@@ -130,7 +129,7 @@ def _plan_training(
 
 def _plan_accuracy(
     planner: Planner, step: FitRecognizer, scorer: FrameScorer
-) -> Accuracy | NetworkAccuracy | None:
+) -> Measurement | None:
     training, dev, test = _speech(planner, step.label)
     if isinstance(step.basis, FitNetwork):  # it has no penalty to tune, so dev can be its test
         return plan_network_accuracy(planner, step, step.basis, scorer, test or dev)

@@ -27,13 +27,10 @@ POOR = (
 
 
 @dataclass(frozen=True)
-class Accuracy(Step):
-    """Of each model, with an insertion penalty that is chosen on other speech."""
+class Measurement(Step):
+    """Of a new recognizer: rows of a table, and notes for the user."""
 
     training: FitRecognizer
-    features: Stored[np.ndarray]
-    tuning: Listing
-    test: Listing
 
     rule = "accuracy"
 
@@ -48,6 +45,15 @@ class Accuracy(Step):
     @property
     def notes(self) -> str:
         return self.path("notes.json")
+
+
+@dataclass(frozen=True)
+class Accuracy(Measurement):
+    """Of each model, with an insertion penalty that is chosen on other speech."""
+
+    features: Stored[np.ndarray]
+    tuning: Listing
+    test: Listing
 
     @property
     def files(self) -> list[str]:

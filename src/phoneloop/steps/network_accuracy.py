@@ -12,8 +12,8 @@ from phoneloop.pipeline.network import Limited, NetworkScorer
 from phoneloop.pipeline.stage import Batch, FrameScorer, Scores
 from phoneloop.pipeline.stored import Stored
 from phoneloop.pipeline.transcribe import Transcriber
-from phoneloop.steps.recognizer import FitRecognizer
-from phoneloop.steps.step import Job, Listing, Step
+from phoneloop.steps.accuracy import Measurement
+from phoneloop.steps.step import Job, Listing
 from phoneloop.systems.definitions import MULTPR, NETWORK_PENALTY
 from phoneloop.training.transcripts import Spelling, reference, words_of
 
@@ -21,28 +21,13 @@ LEAST_MINUTES = 2  # of speech: less seldom helps
 
 
 @dataclass(frozen=True)
-class NetworkAccuracy(Step):
+class NetworkAccuracy(Measurement):
     """Both transcribe as `transcribe` does, and the start is limited to the new one's phones."""
 
-    training: FitRecognizer
     scores: Stored[Scores]
     start: Stored[Scores] | None  # if it is neural
     spelling: Spelling
     test: Listing
-
-    rule = "accuracy"
-
-    @property
-    def name(self) -> str:
-        return self.training.label
-
-    @property
-    def rows(self) -> str:
-        return self.path("accuracy.json")
-
-    @property
-    def notes(self) -> str:
-        return self.path("notes.json")
 
     @property
     def files(self) -> list[str]:

@@ -13,11 +13,10 @@ from phoneloop.corpus.channel import ChannelCheck, check_channel
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.files import read_json, write_json
 from phoneloop.pipeline.graph import Node
-from phoneloop.steps.accuracy import Accuracy
+from phoneloop.steps.accuracy import Measurement
 from phoneloop.steps.diversity import Diversity
 from phoneloop.steps.fuse import Fuse
 from phoneloop.steps.label import Label
-from phoneloop.steps.network_accuracy import NetworkAccuracy
 from phoneloop.steps.non_native import ScorePhones
 from phoneloop.steps.publishing import publish
 from phoneloop.steps.recognizer import FitRecognizer
@@ -39,7 +38,7 @@ class Fitted(Node):
     """The steps that fit and measure a run's pipeline."""
 
     trainings: tuple[FitRecognizer, ...] = ()
-    accuracies: tuple[Accuracy | NetworkAccuracy, ...] = ()
+    accuracies: tuple[Measurement, ...] = ()
     fuse: Fuse | None = None
     diversities: tuple[Diversity, ...] = ()
     phones: ScorePhones | None = None
