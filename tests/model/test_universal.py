@@ -59,7 +59,11 @@ def test_an_inventory_limits_the_phones_and_each_has_a_confidence(unseen, tmp_pa
     assert 10 < len({row["phone"] for row in found}) <= len({*SPANISH.split()})
     assert {row["phone"] for row in found} <= {*SPANISH.split()}
     assert all(0 < float(row["confidence"]) <= 1 for row in found)
-    for model, inventory, cause in (("universal", "a b NG", "'NG'"), ("en", "a b", "neural")):
+    for model, inventory, cause in (
+        ("universal", "a b NG", "'NG'"),
+        ("universal", "phone\na", "'phone'"),
+        ("en", "a b", "neural"),
+    ):
         with pytest.raises(library.PhoneloopError, match=cause):
             library.load(model).transcribe(path, inventory=inventory)
 

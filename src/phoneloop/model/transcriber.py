@@ -89,9 +89,10 @@ def _limited(pipeline: Pipeline, inventory: Sequence[str]) -> Transcriber:
         raise PhoneloopError("An inventory needs a neural recognizer, such as universal.")
     if len({*inventory}) > MOST_PHONES:
         raise PhoneloopError(f"The inventory has too many phones. The limit is {MOST_PHONES}.")
-    if strangers := [phone for phone in inventory if not nearest_phones(phone, scorer.loop.phones)]:
+    parts = {phone: len(nearest_phones(phone, scorer.loop.phones)) for phone in inventory}
+    if strangers := [phone for phone, count in parts.items() if not 1 <= count <= 3]:
         raise PhoneloopError(
-            f"The inventory's {strangers[0]!r} is not near any phone of {scorer.name}. Give phones "
+            f"The inventory's {strangers[0]!r} is no phone that {scorer.name} can write. Give phones "
             "in IPA, with spaces between them and no tones or clicks, or a file that lists them."
         )
     return Transcriber(Limited(scorer, tuple(inventory)))
