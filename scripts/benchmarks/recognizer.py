@@ -128,19 +128,27 @@ def near(found: Sequence[float], truth: Sequence[float]) -> float:
 
 
 def boundaries() -> None:
-    synthetic = [timed for _, timed in timed_speech(["m3", "m7", "f2", "f4"], count=3, words=8)]
-    bursts = [start for _, phones in synthetic for start, _ in phones]
-    closures = [start for timed in synthetic for start in with_closures(timed)]
+    """An echo fills the closures, so that in those voices a stop's true start cannot be found."""
+    for voices in (["m3", "m4", "m5", "m7"], ["f2", "f4"]):  # with no echo, and with one
+        synthetic = [timed for _, timed in timed_speech(voices, count=3, words=8)]
+        bursts = [start for _, phones in synthetic for start, _ in phones]
+        closures = [start for timed in synthetic for start in with_closures(timed)]
+        for name, model in ((name, phoneloop.load(name)) for name in MODELS):
+            found = (model.align(x, RATE, phones=[p for _, p in own]) for x, own in synthetic)
+            starts = [phone.start for own in found for phone in own.phones]
+            row(name, *voices, len(starts), near(starts, closures), near(starts, bursts))
+
+
+def agreement() -> None:
     kaldi, clips = phoneloop.load("en"), split("librispeech-mini", "test")[::4]
     aligned = zip(clips, kaldi.align_all(clips), strict=True)
     known = {u: own.phones for u, own in aligned if all(p.symbol for p in own.phones)}
     real = [replace(u, phones=" ".join(p.symbol for p in own)) for u, own in known.items()]
-    for name, model in ((name, phoneloop.load(name)) for name in MODELS):
-        found = (model.align(x, RATE, phones=[phone for _, phone in own]) for x, own in synthetic)
-        starts = [phone.start for own in found for phone in own.phones]
-        row(name, "synthetic", len(starts), near(starts, closures), near(starts, bursts))
-        starts = [phone.start for own in model.align_all(real) for phone in own.phones]
-        theirs = [phone.start for own in known.values() for phone in own]
+    theirs = [phone.start for own in known.values() for phone in own]
+    for name in MODELS:
+        starts = [
+            phone.start for own in phoneloop.load(name).align_all(real) for phone in own.phones
+        ]
         row(name, "English beside `en`", len(starts), near(starts, theirs))
 
 
@@ -160,6 +168,8 @@ def misfits() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tusom, espeak, english, boundaries, misfits)}
+    parts = {
+        part.__name__: part for part in (tusom, espeak, english, boundaries, agreement, misfits)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()
