@@ -41,6 +41,7 @@ def started(folder, settings, options):
     """A run, once one of its jobs is running. They do nothing."""
     (folder / "config.yaml").write_text(yaml.safe_dump(settings))
     command = [PHONELOOP, "run", folder / "config.yaml", "--out", folder / "out", *options, *IDLE]
+    command = ["env", "--default-signal", *command]  # a shell's background jobs ignore Ctrl-C
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(lambda: jobs(folder / "out", "running") or process.poll() is not None)
     assert process.poll() is None, process.stderr.read()
