@@ -84,6 +84,8 @@ def test_it_is_an_ordinary_recognizer_that_shares_the_encoders_pass(corpus, unse
     out = tmp_path / "out"
     assert metric(out, "eer", system="A1") < 10 and metric(out, "eer", system="B2") < 15
     assert jobs_run(out)["encode"] == jobs_run(out)["speech"]
+    system = library.open_run(out).system("B2")
+    assert next(system.features(system.utterances[0]))[0].shape[1] == 39
     found = scores(phoneloop("identify", out, unseen).stdout)
     for name, own in scores(out / "results/scores/unseen/default.tsv").items():
         np.testing.assert_allclose(found[name], own, atol=1e-3)

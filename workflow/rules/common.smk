@@ -111,3 +111,20 @@ def embedder_memory(wildcards, attempt):
 
 def gpus(wildcards):
     return int(any(encoder.device == "cuda" for encoder in step(wildcards).find(Encoder)))
+
+
+def extractor_group(wildcards):
+    """With one part, a cluster runs all the rounds as one job."""
+    return "extractor" if step(wildcards).parts == 1 else None
+
+
+def extractor_memory(wildcards, attempt):
+    return sized(step(wildcards).memory_mb)(wildcards, attempt)
+
+
+def part_minutes(wildcards, attempt):
+    return sized(5, 2 / step(wildcards).parts)(wildcards, attempt)
+
+
+def last_extractor(wildcards):
+    return step(wildcards).model(int(wildcards.round) - 1)

@@ -8,23 +8,6 @@ wildcard_constraints:
     round=r"[1-9]\d*",
 
 
-def extractor_group(wildcards):
-    """With one part, a cluster runs all the rounds as one job."""
-    return "extractor" if step(wildcards).parts == 1 else None
-
-
-def extractor_memory(wildcards, attempt):
-    return sized(step(wildcards).memory_mb)(wildcards, attempt)
-
-
-def part_minutes(wildcards, attempt):
-    return sized(5, 2 / step(wildcards).parts)(wildcards, attempt)
-
-
-def last_extractor(wildcards):
-    return step(wildcards).model(int(wildcards.round) - 1)
-
-
 rule ubm:
     """A diagonal UBM from a sample of the frames, and a random extractor to start from."""
     input:

@@ -14,6 +14,7 @@ from phoneloop.metrics.folder import ResultsFolder
 from phoneloop.model.folder import from_json
 from phoneloop.ngrams.counts import order_starts, spell
 from phoneloop.pipeline.decode import Decode, Decoded
+from phoneloop.pipeline.network import Tandem
 from phoneloop.pipeline.stored import frames_of
 from phoneloop.speech import FRAMES_A_SECOND
 from phoneloop.steps.cache import is_whole
@@ -82,6 +83,7 @@ class SystemResults:
         self.loop, self._unpack = decode.scorer.loop, decode.unpack
         self._size = order_starts(len(self.loop.phones), decode.decoder.order)[-1]
         self._decoded, self._features = decoded, features
+        self._tandem = decode.find(Tandem)
         self._keys: dict[str, str] = {}
         for corpus, rows in sets.items():
             for row in (row for row in rows if decoded.count(row["key"])):
@@ -129,4 +131,8 @@ class SystemResults:
 
     def features(self, utterance: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each segment's features, and each frame's place in the utterance."""
-        return ((r["value"], frames_of(r)) for r in self._features.records(self._keys[utterance]))
+        for record in self._features.records(self._keys[utterance]):
+            values = record["value"]
+            for tandem in self._tandem:  # only its bottleneck is stored
+                values = tandem.of(values)
+            yield values, frames_of(record)

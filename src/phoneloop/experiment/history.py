@@ -86,7 +86,7 @@ def causes_of(node: Node) -> dict[str, str]:
 
 
 def _system(decode: Stage, shards: tuple[str, ...]) -> dict[str, Any]:
-    features = [path for own in decode.find(FrontEnd)[:1] for path in Stored(own, shards).stores]
+    features = [path for own in decode.find(FrontEnd)[-1:] for path in Stored(own, shards).stores]
     return {
         "stages": to_json(decode),
         "decoded": Stored(decode, shards).stores,

@@ -269,7 +269,7 @@ class Model:
 
         if cores == 1 or len(groups) < 2 * cores or self._device != "cpu":  # a fork loses the GPU
             return _in_order(work(group, cores) for group in groups.values())
-        for stage in self.pipeline.find(Encoder):
+        for stage in task_of(utterances[0]).stage.find(Encoder):
             stage.load()  # before the fork, so that the workers share it
         return _in_order(in_processes(work, list(groups.values()), cores))
 

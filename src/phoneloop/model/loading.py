@@ -52,6 +52,8 @@ def with_transcriber(pipeline: Pipeline) -> Pipeline:
         return _with_recognizer(pipeline, SHIPPED / FALLBACK_RECOGNIZER)
 
     def tapped(encoder: Encoder) -> Encoder:
+        if encoder.taps.passes != network["passes"]:  # it cannot be shared
+            return encoder
         return replace(encoder, taps=replace(encoder.taps, frames=network["layers"]))
 
     return _with_recognizer(pipeline.substitute(Encoder, tapped), SHIPPED / UNIVERSAL)

@@ -48,7 +48,10 @@ class Tandem(FrontEnd):
     rule = ""
 
     def apply(self, batch: Batch) -> Iterator[np.ndarray]:
-        return (own @ self.bottleneck.network.discriminants for own in batch[self.bottleneck])
+        return map(self.of, batch[self.bottleneck])
+
+    def of(self, bottleneck: np.ndarray) -> np.ndarray:
+        return bottleneck @ self.bottleneck.network.discriminants
 
     def describe(self) -> dict[str, Any]:
         return self.bottleneck.given.describe()
