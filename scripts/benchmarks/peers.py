@@ -54,7 +54,7 @@ def identify(model: object, data: object, out: Path) -> tuple[pd.Series, Cost]:
 
 
 def one_file(name: str, *command: object) -> None:
-    path = sample(FOLDS, 1)[0].source.path
+    path = sample(FOLDS, 1)[1].source.path
     row(name, "seconds for one file", best(lambda: process(*command, path, one_core=True)).cpu)
 
 
