@@ -92,7 +92,7 @@ def _limited(pipeline: Pipeline, inventory: Sequence[str]) -> Transcriber:
     parts = {phone: len(nearest_phones(phone, scorer.loop.phones)) for phone in inventory}
     if strangers := [phone for phone, count in parts.items() if not 1 <= count <= 3]:
         raise PhoneloopError(
-            f"The inventory's {strangers[0]!r} is no phone that {scorer.name} can write. Give phones "
-            "in IPA, with spaces between them and no tones or clicks, or a file that lists them."
+            f"The inventory's {strangers[0]!r} is no phone that {scorer.name} can write. Give "
+            "phones in IPA, with spaces between and no tones or clicks, or a file that lists them."
         )
     return Transcriber(Limited(scorer, tuple(inventory)))
