@@ -132,8 +132,8 @@ class Neural(Regrouped):
     """A neural recognizer. Its n-grams are over the phones of its GMM-HMM, which may be fewer."""
 
     gmm: GmmScorer
-    sharpness: float = 4.0  # soft counts tell more of the language than sharp ones
-    prior_weight: float = 0.5
+    sharpness: float = 2.0  # soft counts tell more of the language than sharp ones
+    prior_weight: float = 1.0
 
     @property
     def recognizer(self) -> Recognizer:
