@@ -7,9 +7,12 @@ import json
 import sys
 from pathlib import Path
 
-from faster_whisper import WhisperModel, decode_audio
+from faster_whisper import WhisperModel
+
+from phoneloop.corpus.audio import read  # faster-whisper's own reader fails on PyAV 19
+from phoneloop.corpus.utterance import Source
 
 folder, out, *paths = sys.argv[1:]
 model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=1)
-found = [dict(model.detect_language(decode_audio(path))[2]) for path in paths]
+found = [dict(model.detect_language(read(Source(path), 16000))[2]) for path in paths]
 Path(out).write_text(json.dumps(found))
