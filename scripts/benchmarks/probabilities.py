@@ -1,7 +1,7 @@
 """Calibration at 1, 3 and 30 s whatever the training speech, and the open set.
 
 The test speakers are those of commonvoice-14 with 18 s or more, and the others train. An argument
-names another encoder, or none.
+names another encoder, or none, and any more name the kinds of training speech to try.
 """
 
 import sys
@@ -65,7 +65,7 @@ def saved(folder: Path, utterances: Iterable[Utterance]) -> str:
     return str(folder)
 
 
-def main(encoder: str = DEFAULT_ENCODER) -> None:
+def main(encoder: str = DEFAULT_ENCODER, *chosen: str) -> None:
     speakers = defaultdict(list)
     for clip in read_corpus(CORPORA / "commonvoice-14"):
         speakers[clip.speaker].append(replace(clip, fold="", text=""))
@@ -84,6 +84,8 @@ def main(encoder: str = DEFAULT_ENCODER) -> None:
             "most_left_out": 1,
         }
         for name, training in trainings(others, folder / "audio").items():
+            if chosen and name not in chosen:
+                continue
             own = {"train": saved(folder / name, training), "open_set": name == "open set"}
             (folder / "config.yaml").write_text(yaml.safe_dump(common | own))
             process(PHONELOOP, "run", folder / "config.yaml", "--out", folder / "out")
