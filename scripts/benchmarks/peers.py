@@ -107,7 +107,7 @@ def faster_whisper(folder: Path, size: str) -> None:
         found, spoken = read_json(out), {clip.language for clip in clips}
         row(name, f"{corpus.name}: times real time", speed(clips, cost))
         for among, candidates in (("all its languages", found[0]), ("the corpus's", spoken)):
-            answers = [max(candidates, key=probabilities.get) for probabilities in found]
+            answers = [max(own.keys() & candidates, key=own.get) for own in found]
             row(name, f"{corpus.name}: accuracy among {among}", share(answers, clips))
     one_file(name, *command)
 

@@ -67,7 +67,7 @@ def test_a_text_in_ipa_needs_the_option(said, universal):
     text = "sɛvən smɔl fɪʃ swɪm nɪɹ faɪv ʃɛlz."
     with pytest.raises(library.PhoneloopError, match="--ipa"):
         universal.align(said[0], text=text, language="xx")
-    found = universal.align(said[0], text=text, ipa=True).words
+    found = universal.align(said[0], text=f"[{text}]", ipa=True).words
     assert np.abs([word.start for word in found] - said[1][:, 0]).max() < 0.06
     with pytest.raises(library.PhoneloopError, match="neither IPA"):
         universal.align(said[0], phones="S EH1 V AH0 N")

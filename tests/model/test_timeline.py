@@ -17,6 +17,7 @@ from scipy.io import wavfile
 
 import phoneloop as library
 from phoneloop.corpus import audio
+from phoneloop.corpus.read import read_corpus
 from phoneloop.corpus.utterance import Source
 from phoneloop.pipeline.speech import Speech
 
@@ -115,3 +116,13 @@ def test_round_the_loop_in_each_format(trained, corpus, tape, tmp_path):
         assert "ast" in said and "de" in said
         if layout != "table":  # the same stretches of the same audio
             assert jobs_run(run).keys().isdisjoint({"speech", "features", "decode"})
+
+
+def test_saving_corrected_phones_keeps_the_timeline(trained, tape, tmp_path):
+    shutil.copy(tape[0], tmp_path)
+    written = "--format", "eaf", "--out", tmp_path
+    phoneloop("transcribe", "en", tmp_path, *written)
+    phoneloop("identify", trained, tmp_path, "--timeline", *written)
+    Eaf(str(tmp_path / "tape.eaf")).to_file(str(tmp_path / "saved"))
+    (tmp_path / "saved").replace(tmp_path / "tape.eaf")
+    assert [u.language for u in read_corpus(tmp_path)] == [language for *_, language in tape[1]]

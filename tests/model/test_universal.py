@@ -127,10 +127,11 @@ def test_training_on_learns_the_users_own_phones(corpus, unseen, tmp_path):
 
 def test_too_little_speech_is_named(corpus, tmp_path):
     pytest.importorskip("torch")
-    data = str(write_rows(tmp_path / "a.tsv", manifest_rows(corpus)[:5]))
+    records = manifest_rows(corpus)
+    data = str(write_rows(tmp_path / "a.tsv", [*records[:5], records[5] | {"text": ""}]))
     new = {"data": data, "neural": True, "gaussians": 1, "rounds": 4, "sat": False}
     told = run_config(tmp_path, new_recognizers={"few": new}, network={"schedule": {"epochs": 1}})
-    assert "too little speech" in told.stdout
+    assert "too little speech" in told.stdout and "no transcript: 1" in told.stdout
 
 
 def test_training_says_that_it_needs_the_extra(corpus, tmp_path):

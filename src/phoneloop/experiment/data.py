@@ -68,6 +68,10 @@ def load_data(config: Config, inspector: Inspector) -> Data:
     data, corpora = Data(), _read_corpora(config, inspector)
     for name, new in config.new_recognizers.items():
         utterances = _chosen(_gathered(new.data, corpora), new.languages)
+        said = [u for u in utterances if u.text or u.phones]
+        if new.neural and 0 < len(said) < len(utterances):  # as in a tape that is partly done
+            data.notes.append(f"Left out, with no transcript: {len(utterances) - len(said)}.")
+            utterances = said
         training, tests = _by_split(utterances)
         inspector.check(training, tests, need=("text",))
         data.transcribed[name] = items_of(utterances, inspector)

@@ -14,7 +14,7 @@ from phoneloop.steps.survey import indented
 from phoneloop.tables import read_table
 
 SHOWN = {
-    "recognizers.tsv": ("recognizer", "model", "phones", "gaussians", "test_speakers", "accuracy"),
+    "recognizers.tsv": ("recognizer", "model", "phones", "test_speakers", "accuracy"),
     "phone_accuracy.tsv": ("group", "system", "phones", "pla"),
 }
 
@@ -79,6 +79,11 @@ def _rows(out: Path, name: str) -> list[dict[str, str]]:
 
 
 def _aligned(rows: list[dict[str, str]], columns: tuple[str, ...]) -> str:
-    lines = [columns, *([row[column] for column in columns] for row in rows)]
+    def cell(row: dict[str, str], name: str) -> str:
+        return (
+            f"{float(row[name]):.1f}%" if name in ("accuracy", "pla") and row[name] else row[name]
+        )
+
+    lines = [columns, *([cell(row, column) for column in columns] for row in rows)]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines if rows)

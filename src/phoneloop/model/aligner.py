@@ -72,7 +72,7 @@ class Aligner:
         for segment, (scores, cepstra) in zip(batch.segments, both, strict=True):
             if segment.frames[0] > 100 * 60 * MOST_MINUTES:
                 raise TranscriptError(
-                    f"{self.name} has one transcript for over {MOST_MINUTES} minutes; "
+                    f"{self.name}: it has one transcript for over {MOST_MINUTES} minutes; "
                     "cut it into segments, as in ELAN or Praat"
                 )
             yield Scored(segment.frames, scores.log_likelihoods, cepstra)
@@ -81,10 +81,10 @@ class Aligner:
         parts, script = zip(*segments, strict=True), self.script
         frames, scores, *cepstra = (np.concatenate(own) for own in parts if own[0] is not None)
         if not script.tokens:
-            return TranscriptError(f"{self.name} has no transcript; give it text or phones")
+            return TranscriptError(f"{self.name}: it has no transcript; give it text or phones")
         if not (found := align_words(self.scorer.loop, scores, script.tokens, script.pause_costs)):
             return TranscriptError(
-                f"{self.name} does not fit its transcript, which is too long for its "
+                f"{self.name}: its transcript is too long for its "
                 f"{len(frames) / 100:.2f} s of speech; check that they belong together"
             )
         first, last = np.array([(span.first, span.last) for span in found.spans]).T
@@ -117,7 +117,7 @@ def aligners(
     if not any(u.text or u.phones for u in utterances):
         raise PhoneloopError(
             f"{utterances[0].origin if utterances else 'The data'}: there is no transcript. Give a "
-            "manifest with text or phones, or recordings with their ELAN or Praat files."
+            "manifest with text or phones, an ELAN or Praat file, or a folder that holds such files."
         )
     pipeline = with_transcriber(pipeline)
     found: dict[Utterance, Aligner] = {}

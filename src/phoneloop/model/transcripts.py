@@ -54,11 +54,11 @@ def ctm_line(
 
 
 def tiers(transcript: Transcript) -> Tiers:
-    """The phones, and their languages."""
-    return {
-        "phones": [(phone.start, phone.end, phone.symbol) for phone in transcript.phones],
-        "language": [(phone.start, phone.end, phone.language) for phone in transcript.phones],
-    }
+    """The phones, and their languages unless a network for all languages wrote them."""
+    found = {"phones": [(phone.start, phone.end, phone.symbol) for phone in transcript.phones]}
+    if transcript.phones and not transcript.confidences:
+        found["language"] = [(p.start, p.end, p.language) for p in transcript.phones]
+    return found
 
 
 def _field(text: str) -> str:

@@ -1,5 +1,6 @@
 """Transcripts as words with phones, from a Kaldi lexicon or from eSpeak NG."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -52,8 +53,8 @@ def pronounce(
 
 
 def ipa_words(text: str) -> list[Word]:
-    """A text in IPA is its own pronunciation."""
-    words = []
+    """A text in IPA is its own pronunciation. Brackets around all of it are no noise mark."""
+    text, words = re.sub(r"^\s*\[([^][]*)\]\s*$", r"\1", text), []
     for chunk in (chunk.strip('.,;!?"()/') for chunk in CHUNK.findall(normalize(text))):
         if NOISE.fullmatch(chunk):
             words.append(Word(chunk, ()))

@@ -77,13 +77,20 @@ def _marked(spans: list[Span]) -> list[Span]:
         times = channel, round(span.start, 2), round(span.end, 2)
         if name == tier_names.PROBABILITY:
             said[number].add((*times, span.label.rpartition(" ")[0]))
-        elif name == "phones" and number:
+        elif name == "phones":
             phones[number].add(times)
+    fit: dict[int, list[bool]] = defaultdict(list)  # whether each language is one phone's
+    for span in (span for span in spans if parsed[span.tier].plain == "language"):
+        _, number, channel = parsed[span.tier]
+        fit[number].append((channel, round(span.start, 2), round(span.end, 2)) in phones[number])
+    by_phone = {n for n, own in fit.items() if said and n not in said and 2 * sum(own) > len(own)}
     kept = []
     for span in spans:
         name, number, channel = parsed[span.tier]
         times = channel, round(span.start, 2), round(span.end, 2)
         span = span._replace(tier=name, channel=channel, round=number)
+        if name == "language" and number in by_phone:
+            continue  # `transcribe` wrote it, and it must not displace a timeline
         if name == "language" and (number in said or (number and times not in phones[number])):
             is_own = (*times, span.label) in said.get(number, ())
             span = span._replace(in_timeline=True, is_own=is_own)
