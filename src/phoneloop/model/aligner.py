@@ -117,7 +117,7 @@ def aligners(
     if not any(u.text or u.phones for u in utterances):
         raise PhoneloopError(
             f"{utterances[0].origin if utterances else 'The data'}: there is no transcript. Give a "
-            "manifest with text or phones, an ELAN or Praat file, or a folder that holds such files."
+            "manifest with text or phones, an ELAN or Praat file, or a folder of such files."
         )
     pipeline = with_transcriber(pipeline)
     found: dict[Utterance, Aligner] = {}

@@ -93,6 +93,6 @@ def _limited(pipeline: Pipeline, inventory: Sequence[str]) -> Transcriber:
     if strangers := [phone for phone, count in parts.items() if not 1 <= count <= 3]:
         raise PhoneloopError(
             f"The inventory's {strangers[0]!r} is no phone that {scorer.name} can write. Give "
-            "phones in IPA, with spaces between and no tones or clicks, or the path of a list of them."
+            "phones in IPA, with spaces between and no tones or clicks, or a list's path."
         )
     return Transcriber(Limited(scorer, tuple(inventory)))
