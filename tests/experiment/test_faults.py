@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from base64 import urlsafe_b64encode
 from contextlib import suppress
 
 import numpy as np
@@ -49,6 +50,18 @@ def test_a_run_survives_four_kills(undisturbed, tmp_path, seed):
                     member.send_signal(signal.SIGKILL)
     phoneloop("run", config, "--out", tmp_path)
     assert (tmp_path / SCORES).read_text() == expected
+
+
+def test_a_kill_just_after_a_job_has_written_does_not_end_the_next_run(undisturbed, tmp_path):
+    """Snakemake then still has its mark on the whole output."""
+    config, expected, _ = undisturbed
+    out = shutil.copytree(config.with_name("out"), tmp_path / "out")
+    written = next(out.glob("work/cache/decode/*/*.store")).relative_to(out)
+    (out / ".snakemake/incomplete").mkdir(exist_ok=True)
+    (out / ".snakemake/incomplete" / urlsafe_b64encode(bytes(written)).decode()).write_text("{}")
+    shutil.rmtree(out / "results")
+    phoneloop("run", config, "--out", out)
+    assert (out / SCORES).read_text() == expected
 
 
 def test_a_run_goes_on_after_a_write_fails(undisturbed, tmp_path):
