@@ -77,6 +77,8 @@ def make_plan(config: Config, data: Data, shards: Shards) -> Plan:
         faults = [item.fault for item in items if item.fault]
         refuse_too_many(name, faults, len(items), config.most_left_out)
     weights = find_weights(config.encoder) if config.encoder else None
+    if weights:
+        check_runtime(weights, config.device)
     model, fitted = None, Fitted()
     decoder: Node  # the first to decode the audio
     if config.label:
