@@ -23,7 +23,7 @@ def print_results(
 ) -> None:
     from phoneloop.tables import format_row
 
-    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     print(format_row(header), end="", flush=True)
     for utterance, result in usable(utterances, results):
         print("".join(map(format_row, rows_of(utterance, result))), end="", flush=True)
