@@ -42,9 +42,8 @@ def test_a_telephone_passes_its_band_alone():
 def test_the_codec_is_lossy_and_keeps_time():
     voiced = signal.sosfilt(signal.butter(4, [400, 1000], "band", fs=RATE, output="sos"), white())
     coded = perturb(voiced.astype(np.float32), RATE, "codec")
-    lag = signal.correlate(coded, voiced).argmax() - (len(voiced) - 1)
-    assert abs(lag) < 0.0025 * RATE  # a quarter of a frame; the codec's own delay is 6.5 ms
-    assert 0.5 < np.corrcoef(np.roll(coded, -lag), voiced)[0, 1] < 0.999
+    assert abs(signal.correlate(coded, voiced).argmax() - (len(voiced) - 1)) <= 2
+    assert 0.5 < np.corrcoef(coded, voiced)[0, 1] < 0.999
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -8,7 +8,7 @@ from scipy import fft
 
 Perturbation = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 MU = 255  # of G.711's companding
-OPUS_DELAY = 0.0065  # seconds
+OPUS_DELAY = 0.0044  # seconds
 
 
 def noise(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
