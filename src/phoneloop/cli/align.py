@@ -24,12 +24,7 @@ if TYPE_CHECKING:
 @click.option("--ipa", is_flag=True, help="The text is written in IPA.")
 @options.layout("table", "ctm")
 @options.tiers_out
-@options.tiers
-@options.skipped
-@options.encoder
-@options.device
-@options.cores
-@options.allow_commands
+@options.on_recordings
 def align(
     model: Path,
     data: tuple[str, ...],

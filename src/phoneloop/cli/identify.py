@@ -31,12 +31,7 @@ from phoneloop.startup import lean_imports
     metavar="FILE",
     help="Also write a page that shows the timelines, such as archive.html. Implies --timeline.",
 )
-@options.tiers
-@options.skipped
-@options.encoder
-@options.device
-@options.cores
-@options.allow_commands
+@options.on_recordings
 def identify(
     model: Path,
     audio: tuple[str, ...],

@@ -87,3 +87,10 @@ profile = click.option("--profile", metavar="P", help="`slurm`, or any Snakemake
 allow_commands = click.option(
     "--allow-commands", is_flag=True, help="Run the commands that wav.scp holds."
 )
+
+
+def on_recordings(command: Any) -> Any:
+    """Those of each command that applies a model to recordings."""
+    for option in (allow_commands, cores, device, encoder, skipped, tiers):
+        command = option(command)
+    return command

@@ -34,12 +34,7 @@ from phoneloop.startup import lean_imports
 )
 @options.layout("table", "ctm")
 @options.tiers_out
-@options.tiers
-@options.skipped
-@options.encoder
-@options.device
-@options.cores
-@options.allow_commands
+@options.on_recordings
 def transcribe(
     model: Path,
     audio: tuple[str, ...],
