@@ -1,7 +1,7 @@
 """The steps of non-native phone recognition, on top of a language observer."""
 
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment.config import NonNative
+from phoneloop.experiment.config_sections import NonNative
 from phoneloop.experiment.data import FOLDS
 from phoneloop.experiment.planner import TRANSCRIPT, Planner, hours, row, usable
 from phoneloop.files import file_digest

@@ -6,7 +6,8 @@ from functools import partial
 from phoneloop.acoustic import folder
 from phoneloop.corpus.utterance import Utterance
 from phoneloop.errors import PhoneloopError
-from phoneloop.experiment.config import Config, NonNative
+from phoneloop.experiment.config import Config
+from phoneloop.experiment.config_sections import NonNative
 from phoneloop.phonetics.pronounce import Word
 from phoneloop.training.coverage import unknown_words
 from phoneloop.training.lang import phone_ids
