@@ -14,7 +14,7 @@ from parselmouth.praat import call
 from praatio import textgrid
 from pympi import Eaf
 
-from phoneloop.corpus.read import find_audio
+from phoneloop.corpus.read import find_audio, find_transcribed
 from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.errors import PhoneloopError
 from phoneloop.model.tiers import TierWriter
@@ -126,6 +126,30 @@ def test_the_users_file_is_copied_as_it_now_is(layout, out, tape, tmp_path):
     assert own.read_bytes() == before
     assert read(path) == read(own) | {"phoneloop-words": WORDS["words"]}
     assert {u.source.path for u in find_audio([path])} == {str(tape)}
+
+
+@both
+def test_edits_to_both_an_original_and_its_copy_are_not_passed_over(layout, tape):
+    own = users_file(layout, tape)
+    (copy,) = write(layout, tape.parent, tape)
+    edit(copy, "ʃo", "ʃa")
+    os.utime(copy, (1, 1))
+    assert find_audio([tape.parent])  # saved later, but with nothing new
+    edit(own, "Anna", "Bert")
+    for use in (lambda: find_audio([tape.parent]), lambda: write(layout, tape.parent, tape)):
+        with pytest.raises(PhoneloopError, match=f"saved it after its copy {copy.name}"):
+            use()
+    assert len(find_audio([tape.parent], units="recording")) == 1
+    os.utime(own, (0, 0))
+    assert "Anna" in {u.speaker for u in find_audio([tape.parent])}
+
+
+@both
+def test_a_recording_stands_for_the_annotation_beside_it(layout, tape):
+    assert [u.text for u in find_transcribed([str(tape)])] == [""]
+    own = users_file(layout, tape)
+    write(next(other for other in SUFFIXES if other != layout), tape.parent, tape)
+    assert find_transcribed([str(tape)]) == find_audio([own])
 
 
 @both

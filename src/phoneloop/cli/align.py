@@ -43,14 +43,12 @@ def align(
     or phones, or recordings with their ELAN or Praat files.
     """
     with lean_imports():
-        from phoneloop.corpus.read import find_audio
+        from phoneloop.corpus.read import find_transcribed
         from phoneloop.model import alignments, tiers
         from phoneloop.model.api import Model
 
-    loaded, utterances = (
-        Model(model, encoder, device),
-        find_audio(data, allow_commands, tiers=picks),
-    )
+    loaded = Model(model, encoder, device)
+    utterances = find_transcribed(data, allow_commands, tiers=picks)
     skipped_table = SkippedTable(skipped, data, utterances)
     results = _warning(utterances, skipped_table.noting(loaded.align_all(utterances, **settings)))
     if layout == "table":

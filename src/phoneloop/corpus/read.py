@@ -24,6 +24,7 @@ from phoneloop.corpus.layouts.spans import is_annotation
 from phoneloop.corpus.own_labels import UNKNOWN, is_own
 from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
+from phoneloop.corpus.versions import beside
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.tables import peek_header
@@ -89,6 +90,14 @@ def find_audio(
             source = Source(absolute(given))
             utterances += sides(Utterance(given, source, given_path=given, origin=given))
     return utterances
+
+
+def find_transcribed(
+    arguments: Sequence[str], allow_commands: bool = False, **options: Any
+) -> list[Utterance]:
+    """The same, but a recording stands for the annotation that lies beside it."""
+    listed = [(is_audio(Path(given)) and beside(Path(given))) or given for given in arguments]
+    return find_audio(list(map(str, listed)), allow_commands, **options)
 
 
 def _is_list(path: Path) -> bool:

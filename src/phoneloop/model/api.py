@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from phoneloop.corpus.read import find_audio
+from phoneloop.corpus.read import find_audio, find_transcribed
 from phoneloop.corpus.recording import Audio, Recording
 from phoneloop.corpus.speakers import speaker_of
 from phoneloop.corpus.utterance import Source, Utterance
@@ -57,7 +57,7 @@ class Model:
 
     def __repr__(self) -> str:
         languages = self.pipeline.identifier.languages if self.pipeline.identifier else []
-        shown = ", ".join(languages[:8]) + ", ..." * (len(languages) > 8)
+        shown = ", ".join(languages if len(languages) <= 8 else [*languages[:8], "..."])
         knows = f"{len(languages)} languages ({shown})" if languages else "phones only"
         return f"<phoneloop model {str(self.folder)!r}: {knows}>"
 
@@ -197,6 +197,8 @@ class Model:
         cores: int = 1,
     ) -> Iterator["Alignment | AudioError"]:
         """For utterances that have `text` or `phones`."""
+        if isinstance(utterances, str | os.PathLike):
+            utterances = find_transcribed([os.fspath(utterances)])
         listed = _utterances(utterances)
         return self._many(self._alignment(listed, language, lexicon, ipa), listed, cores)
 
@@ -225,10 +227,8 @@ class Model:
     def _transcription(self, system: str, inventory: Sequence[str]) -> Callable[[str], Task]:
         from phoneloop.model.transcriber import Transcription
 
-        chosen, per_speaker = (
-            Transcription(self.pipeline, system, inventory),
-            self.pipeline.per_speaker,
-        )
+        chosen = Transcription(self.pipeline, system, inventory)
+        per_speaker = self.pipeline.per_speaker
         return lambda language: Task(
             chosen.pipeline, lambda b: chosen.segment_phones(b, language), chosen.join, per_speaker
         )
@@ -245,11 +245,8 @@ class Model:
             if task.per_speaker:
                 found = apply_to_speaker(task.stage, task.on_batch, recordings)
             else:
-                found = [
-                    apply_to_utterance(
-                        task.stage, task.on_batch, recordings[0], threads, task.transcribed
-                    )
-                ]
+                given = recordings[0], threads, task.transcribed
+                found = [apply_to_utterance(task.stage, task.on_batch, *given)]
             return [own if isinstance(own, AudioError) else task.join(own) for own in found]
 
     def _many(

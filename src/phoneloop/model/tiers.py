@@ -103,11 +103,16 @@ class TierWriter:
             found = found + series(folder, name)
 
         named = [file for file in found if file.resolve() in self.given]
-        original = named[-1] if named else versions.users_own(found)
+        original = named[-1] if named else self._users_own(found)
         taken = {versions.version(file)[1]: file for file in series(folder, name)}
         first = next((number + 1 for number, file in taken.items() if file == original), 0)
         paths = (taken.get(n, folder / versions.named(name, n, suffix)) for n in count(first))
         return next(filter(self._is_free, paths)), original
+
+    def _users_own(self, files: Sequence[Path]) -> Path | None:
+        if fault := versions.fork(files):
+            raise PhoneloopError(fault)
+        return versions.users_own(files)
 
     def _is_free(self, path: Path) -> bool:
         if path in self.written or path.resolve() in self.given:

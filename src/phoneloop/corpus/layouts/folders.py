@@ -19,7 +19,7 @@ from phoneloop.corpus.layouts.levels import read_levels
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.layouts.spans import Span, is_annotation, read_spans
 from phoneloop.corpus.utterance import Source, Utterance, derived_id
-from phoneloop.corpus.versions import current, fingerprint, read_seal, series
+from phoneloop.corpus.versions import current, fingerprint, fork, read_seal, series
 from phoneloop.errors import PhoneloopError
 
 # VoxLingua107 names no speakers. A clip's video stands in for one.
@@ -40,8 +40,8 @@ class _Folder:
         self.options = options
         self.recordings = list(filter(is_audio, files))
         self.path = path
-        chosen = map(current, series(filter(is_annotation, files)).values())
-        self.seals = {file: read_seal(file) for file in chosen}
+        self.versions = {current(own): own for own in series(filter(is_annotation, files)).values()}
+        self.seals = {file: read_seal(file) for file in self.versions}
         self.annotations = sorted(self.seals, key=lambda file: bool(self.seals[file]))  # ours last
         self.tables = list(filter(hugging_face.is_metadata, files))
         self.by_stem = defaultdict(list)
@@ -128,6 +128,8 @@ class _Folder:
         return utterance
 
     def annotated(self, file: Path) -> Entries:
+        if self.options.units != "recording" and (fault := fork(self.versions[file])):
+            raise PhoneloopError(fault)
         picks, seal = self.options.tiers, self.seals[file]
         spans, links = read_spans(file, self.languages)
         self.tiers |= {span.name: span for span in spans if span.name}
