@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import log_expit, logit
 
 OUT_OF_SET = 0.2 / 0.3  # LRE07's prior of an unknown language, over that of the known non-targets
 
@@ -71,6 +72,6 @@ def llr(log_likelihoods: np.ndarray, priors: np.ndarray) -> np.ndarray:
 def posteriors(ratios: np.ndarray, priors: np.ndarray) -> np.ndarray:
     """The probabilities that ratios imply. Fused ratios need not agree, hence the scaling."""
     priors = priors[priors > 0]
-    log = -np.logaddexp(0, np.log(1 / priors - 1) - ratios)
+    log = log_expit(ratios + logit(priors))
     probabilities = np.exp(log - log.max(axis=-1, keepdims=True))
     return probabilities / probabilities.sum(axis=-1, keepdims=True)

@@ -49,7 +49,8 @@ def validate(
             line = next(
                 (lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in lines), 0
             )
-            messages.append(f"{name}{f', line {line}' * bool(line)}: {_explain(fault)}")
+            where = f"{name}, line {line}" if line else name
+            messages.append(f"{where}: {_explain(fault)}")
         raise PhoneloopError("\n".join(messages)) from error
 
 

@@ -50,7 +50,6 @@ def note_planned(plan: "Plan", cache: Cache) -> None:
 
 def note_finished(plan: "Plan", folder: Path = Path()) -> None:
     """In the working folder, or one under it."""
-    backends = plan.report.fitted.fuse.backends if plan.report.fitted.fuse else ()
     finished = {
         "format": FORMAT,
         "steps": [[node.rule, node.name, causes_of(node)] for node in plan.nodes.values()],
@@ -58,7 +57,7 @@ def note_finished(plan: "Plan", folder: Path = Path()) -> None:
         "data": plan.report.survey.sets.file,
         "systems": {
             step.member: _system(step.embedder.decode, step.copies[0].shards)
-            for step in backends
+            for step in plan.report.fitted.backends
             if isinstance(step.embedder, NgramVector)
         },
     }

@@ -155,10 +155,8 @@ def _speech(planner: Planner, name: str) -> tuple[list[Item], list[Item], list[I
     new = planner.config.new_recognizers[name]
     training, dev, test = _hold_out(usable(planner.data.transcribed[name]))
     if new.neural and not (dev or test):  # too few speakers to spare one
-        test, training = (
-            training[3::HELD_OUT],
-            [u for i, u in enumerate(training) if i % HELD_OUT != 3],
-        )
+        test = training[3::HELD_OUT]
+        del training[3::HELD_OUT]
     if not training:
         raise PhoneloopError(f"The recognizer {name} has no usable speech in its train split.")
     return _at_most(training, new.language_hours or math.inf), dev, test

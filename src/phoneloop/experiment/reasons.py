@@ -6,21 +6,16 @@ from typing import Any
 from phoneloop.experiment.history import causes_of
 from phoneloop.experiment.plan import Plan
 from phoneloop.pipeline.graph import EARLIER
+from phoneloop.pipeline.speech import Speech
+from phoneloop.pipeline.stage import Stage
+from phoneloop.steps.diversity import Diversity
+from phoneloop.steps.label import Label
+from phoneloop.steps.non_native import Transcribe
 
 RULES = """speech encode projection features network bottleneck survey lang mono sat accuracy
 outside decode ubm posteriors statistics extractor embed diversity
 backend fuse correspondence transcribe phones label model report compare""".split()  # noqa: SIM905
-SHARDED = (
-    "speech",
-    "encode",
-    "features",
-    "bottleneck",
-    "decode",
-    "embed",
-    "diversity",
-    "transcribe",
-    "label",
-)
+SHARDED = (Speech, Stage, Diversity, Transcribe, Label)
 STEP_OF = dict.fromkeys(("lang", "mono", "sat"), "training")
 STEP_OF |= dict.fromkeys(("ubm", "posteriors", "statistics"), "extractor")
 
@@ -38,8 +33,8 @@ def explain(jobs: Mapping[str, int], plan: Plan, last: Mapping[str, Any]) -> str
 
 
 def _reasons(rule: str, plan: Plan, last: Mapping[str, Any]) -> Iterator[str]:
-    new = []
-    for node in (node for node in plan.nodes.values() if node.rule == rule):
+    new, nodes = [], [node for node in plan.nodes.values() if node.rule == rule]
+    for node in nodes:
         causes = causes_of(node)
         namesakes = (old for *step, old in last["steps"] if step == [rule, node.name])
         differences = [[n for n in causes if old.get(n) != causes[n]] for old in namesakes]
@@ -50,5 +45,6 @@ def _reasons(rule: str, plan: Plan, last: Mapping[str, Any]) -> Iterator[str]:
             yield (f"changed: {', '.join(own)}" if own else f"{EARLIER} runs")
     if new:
         yield f"new: {', '.join(new[:4])}" + (", ..." if len(new) > 4 else "")
-    if rule in SHARDED and plan.shard_hours.keys() - {*last["shards"]}:
+    is_sharded = any(isinstance(node, SHARDED) for node in nodes)
+    if is_sharded and plan.shard_hours.keys() - {*last["shards"]}:
         yield "new or replaced audio"

@@ -85,11 +85,11 @@ def start(config: Config, out: Path, cores: int, dry_run: bool = False, deep: bo
     damaged = set() if dry_run else set(cache.drop_damaged(deep))
     items = (item for own in data.values() for item in chain(*own.sets().values()))
     shards = Shards(cache, items, config.shard_hours, cores, history.last_shards(out))
-    plan = (
-        plan_sweep(config.runs, data, shards)
-        if config.runs
-        else make_plan(config, data[""], shards)
-    )
+    plan: Plan
+    if config.runs:
+        plan = plan_sweep(config.runs, data, shards)
+    else:
+        plan = make_plan(config, data[""], shards)
     for folder, step in plan.published:
         publishing.refuse_foreign(out / folder, step.outputs)
     plan.repairs = sorted(damaged & _stores(plan))

@@ -48,4 +48,4 @@ def _commented(schema: Any, definitions: Mapping[str, Any], indent: str) -> Iter
         if named:
             yield f"# {indent}  NAME:"
         section = definitions[inner.rpartition("/")[2]]
-        yield from _commented(section, definitions, indent + "  " * (1 + bool(named)))
+        yield from _commented(section, definitions, indent + ("    " if named else "  "))

@@ -119,11 +119,10 @@ def _groups(batch: Batch, adaptation: Adaptation) -> list[slice]:
 
 def chain(first: Decode, system: System, adaptation: Adaptation) -> Decode:
     """A system's last pass, from the plain one. Systems share their common passes."""
-    scorer = first.scorer
     if not system.steps:
         return first
+    scorer, last = first.scorer, first
     assert isinstance(scorer, GmmScorer)
-    last = first
     if system.model == "sat":
         last = replace(first, scorer=replace(scorer, model="alignment"), count=False)
     for step in system.steps:

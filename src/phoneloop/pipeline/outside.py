@@ -113,9 +113,7 @@ class OutsideFrames(OutsideRecognizer):
         for segment, record in zip(batch.segments, batch[self.entries], strict=True):
             rows = (segment.frames + 0.5) / speech.FRAMES_A_SECOND / self.frame_shift
             scores = record["value"].take(rows.astype(int), axis=0, mode="clip")
-            if (
-                self.is_ctc
-            ):  # a path starts with a phone, so the first one takes the blanks before it
+            if self.is_ctc:  # a path starts with a phone, which so takes the blanks before it
                 first = np.argmax(scores.argmax(axis=1) > 0)
                 scores[:first] = scores[first]
             yield Scores(scores)

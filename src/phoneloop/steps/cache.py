@@ -77,9 +77,7 @@ def is_whole(path: Path, deep: bool = False) -> bool:
     """By its size, and with `deep` by its content too."""
     with suppress(OSError, ValueError):
         sealed = _seal(path).read_text()
-        return (
-            sealed == _checksum(path) if deep else sealed.split()[:1] == [str(path.stat().st_size)]
-        )
+        return sealed == _checksum(path) if deep else sealed.startswith(f"{path.stat().st_size} ")
     return False
 
 

@@ -168,10 +168,8 @@ class ScorePhones(Step):
             for row in tested
         ]
         accuracy = non_native.accuracy_rows(trials, SYSTEMS)
-        yield (
-            "phone_accuracy",
-            [r | {"insertion_penalty": penalties[r["system"]]} for r in accuracy],
-        )
+        tuned = [row | {"insertion_penalty": penalties[row["system"]]} for row in accuracy]
+        yield "phone_accuracy", tuned
         yield "observer", list(non_native.observer_rows(trials))
         yield "posteriors", list(non_native.posterior_rows(trials))
         pairs = read_json(transcriber.correspondence.location)
@@ -180,11 +178,9 @@ class ScorePhones(Step):
 
 
 def _edits(row: Row) -> np.ndarray | None:
-    return (
-        np.array([edits(row["reference"], one) for one in row["heard"]])
-        if row["reference"]
-        else None
-    )
+    if not row["reference"]:
+        return None
+    return np.array([edits(row["reference"], one) for one in row["heard"]])
 
 
 def _hypotheses(row: Row) -> Row:

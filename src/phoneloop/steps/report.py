@@ -14,6 +14,7 @@ from phoneloop.corpus.utterance import Source, Utterance
 from phoneloop.files import read_json, write_json
 from phoneloop.pipeline.graph import Node
 from phoneloop.steps.accuracy import Measurement
+from phoneloop.steps.backend import FitBackend
 from phoneloop.steps.diversity import Diversity
 from phoneloop.steps.fuse import Fuse
 from phoneloop.steps.label import Label
@@ -43,6 +44,10 @@ class Fitted(Node):
     diversities: tuple[Diversity, ...] = ()
     phones: ScorePhones | None = None
 
+    @property
+    def backends(self) -> tuple[FitBackend, ...]:
+        return self.fuse.backends if self.fuse else ()
+
 
 @dataclass(frozen=True)
 class Report(Step):
@@ -62,16 +67,13 @@ class Report(Step):
     @property
     def results(self) -> list[str]:
         """What it reads of the other steps."""
-        files = [self.survey.found, *self.survey.indexes]
-        files += [path for diversity in self.fitted.diversities for path in diversity.indexes]
-        files += [training.path("missing.json") for training in self.fitted.trainings]
-        files += [file for one in self.fitted.accuracies for file in (one.rows, one.notes)]
-        if self.fitted.fuse:
-            files += [
-                self.fitted.fuse.scores,
-                *(backend.telling for backend in self.fitted.fuse.backends),
-            ]
-        return [*files, self.fitted.phones.tables] if self.fitted.phones else files
+        fitted, files = self.fitted, [self.survey.found, *self.survey.indexes]
+        files += [path for diversity in fitted.diversities for path in diversity.indexes]
+        files += [training.path("missing.json") for training in fitted.trainings]
+        files += [file for one in fitted.accuracies for file in (one.rows, one.notes)]
+        files += [backend.telling for backend in fitted.backends]
+        files += [fitted.fuse.scores] if fitted.fuse else []
+        return [*files, fitted.phones.tables] if fitted.phones else files
 
     def run(self, job: Job) -> None:
         from phoneloop.metrics.folder import FORMAT
@@ -113,9 +115,7 @@ class Report(Step):
         surveyed = read_json(self.survey.found)
         yield "data", (["set", "language", "utterances", "speakers", "hours"], surveyed["data"])
         yield "left_out", (["set", "utterance", "path", "cause", "reason"], surveyed["left_out"])
-        telling = _joined(
-            [one.telling for one in self.fitted.fuse.backends] if self.fitted.fuse else []
-        )
+        telling = _joined([backend.telling for backend in self.fitted.backends])
         yield "ngrams", (["system", "language", "rank", "ngram", "weight"], telling)
         missing = _joined([one.path("missing.json") for one in self.fitted.trainings])
         yield "missing_words", (["recognizer", "word", "count"], missing)
@@ -150,11 +150,7 @@ class Report(Step):
 
         systems = [row.name for row in fuse.rows]
         pairs = [pair.name.partition("+")[::2] for pair in fuse.pairs]
-        counted = (
-            list(combinations(self.fitted.diversities[0].systems, 2))
-            if self.fitted.diversities
-            else []
-        )
+        counted = [p for one in self.fitted.diversities[:1] for p in combinations(one.systems, 2)]
         diversities = [dict(step.read()) for step in self.fitted.diversities]
         keys, by_system, by_pair = {}, {}, {}
         for test, rows in self.tests.read().items():
