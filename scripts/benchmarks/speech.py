@@ -8,9 +8,12 @@ in its languages, alone and within 90 s of other sound.
 
 import sys
 import time
+from itertools import cycle
 
 import numpy as np
 from common import CORPORA, describe_machine, row
+from joined import responses
+from scipy.signal import oaconvolve
 
 import phoneloop
 from phoneloop.corpus import audio
@@ -59,6 +62,8 @@ def detection(sounds):
     def noisy(noise):
         return [x + at_level(noise(len(x)), x, -SNR) for x in sentences[::3]]
 
+    halls = zip(sentences[::3], cycle(responses("hall", "test")))
+
     sets = {
         "non-speech, test": sounds,
         "commonvoice-14": sentences,
@@ -67,6 +72,7 @@ def detection(sounds):
             lambda length: np.resize(sounds[random.integers(len(sounds))], length)
         ),
         f"sentences at {SNR} dB in pink noise": noisy(lambda length: room_noise(random, length)),
+        "sentences in halls": [at_level(oaconvolve(x, hall)[: len(x)], x, 0) for x, hall in halls],
     }
     row("detector", "set", "clips", "with_speech", "percent", "times_real_time")
     for detector, (rate, has_speech) in detectors().items():

@@ -21,8 +21,8 @@ from phoneloop.speech.network import HOP, RATE, WINDOW
 
 SENTENCES = {
     "commonvoice-extra": 1800,
-    "fleurs-world": 400,
-    "mandarin": 200,
+    "fleurs-world": 900,
+    "mandarin": 400,
     "librispeech-mini": 80,
     "vietnamese": 60,
 }
@@ -74,11 +74,28 @@ def encode(samples, codec, bit_rate):
     return np.pad(decoded, (0, len(samples) - len(decoded)))
 
 
-def degrade(random, samples, rooms, coded):
-    """A room, clipping and a codec, each by chance."""
-    if random.random() < 0.45:
+def hall(random):
+    """A synthetic response that falls by 60 dB in 0.4 to 3.5 s, and faster at high pitches."""
+    seconds = sounds.log_uniform(random, 0.4, 3.5)
+    t = np.arange(int(min(seconds, random.uniform(0.8, 2.5)) * RATE)) / RATE
+    noise = random.standard_normal(len(t))
+    low = signal.lfilter(*signal.butter(1, random.uniform(300, 1500), fs=RATE), noise)
+    decay = 1000 ** (-t / seconds)
+    tail = low * decay + (noise - low) * decay ** random.uniform(0.8, 2.5)
+    tail *= (t / random.uniform(0.002, 0.08)).clip(0, 1)
+    echoes = random.integers(int(0.1 * RATE), size=random.integers(6))
+    early = np.zeros(len(t))
+    early[echoes], early[0] = random.uniform(-0.8, 0.8, len(echoes)), 1
+    return early + tail / np.linalg.norm(tail) * 10 ** (random.uniform(-3, 15) / 20)
+
+
+def degrade(random, samples, rooms, coded, halls=0.2):
+    """A hall or a measured room, clipping and a codec, each by chance."""
+    if random.random() < halls:
+        samples = signal.fftconvolve(samples, hall(random))[: len(samples)]
+    elif random.random() < 0.45:
         room = rooms[random.integers(len(rooms))].copy()
-        room[40:] *= sounds.log_uniform(random, 0.3, 1.5)
+        room[40:] *= sounds.log_uniform(random, 0.3, 2)
         samples = signal.fftconvolve(samples.astype(np.float32), room)[: len(samples)]
     if random.random() < 0.1:
         limit = np.abs(samples).max() * random.uniform(0.05, 0.5)
@@ -115,7 +132,8 @@ def espeak():
 def build(corpora):
     """Lists of clips, by kind."""
     random = np.random.default_rng(0)
-    rooms = [audio.read(Source(str(path)), RATE) for path in sorted(corpora.glob("rooms/*.flac"))]
+    responses = sorted(corpora.glob("rooms/*.flac"))[::2]  # the benchmarks test with the others
+    rooms = [audio.read(Source(str(path)), RATE) for path in responses]
     rooms = [room[max(0, np.abs(room).argmax() - 8) :] for room in rooms]
 
     def training(name, count):
@@ -123,13 +141,15 @@ def build(corpora):
 
     def speech(recordings):
         for samples in recordings:
-            faster = speed_up(samples, sounds.log_uniform(random, 0.85, 1.45))  # to a child's pitch
-            both = spoken(samples, samples), spoken(faster, degrade(random, faster, rooms, 0.04))
-            yield from filter(None, both)
+            clips = [spoken(samples, samples)]
+            for fastest, halls in (1.45, 0.1), (1.15, 0.6):  # the first reaches a child's pitch
+                changed = speed_up(samples, sounds.log_uniform(random, 0.85, fastest))
+                clips.append(spoken(changed, degrade(random, changed, rooms, 0.04, halls)))
+            yield from filter(None, clips)
 
     def variants(samples):
         yield unspoken(samples)
-        for _ in range(11):
+        for _ in range(23):
             changed = speed_up(samples, sounds.log_uniform(random, 0.55, 1.7))
             yield unspoken(degrade(random, changed[:: random.choice([1, 1, -1])], rooms, 0))
 

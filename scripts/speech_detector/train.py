@@ -4,7 +4,6 @@ python scripts/speech_detector/train.py CORPORA
 """
 
 import argparse
-import pickle
 from bisect import bisect
 from itertools import accumulate
 from pathlib import Path
@@ -17,9 +16,9 @@ from torch import nn
 from phoneloop.speech import network
 from phoneloop.speech.network import BANDS, DILATIONS, LEVEL_STEPS, STACK
 
-CHANNELS = 64
+CHANNELS = 96
 BATCH, FRAMES = 32, 400  # mixtures of 8 s
-STEPS = 12000, 2000  # of the first stage and the second
+STEPS, LEARNING_RATE = 20000, 3e-3
 EDGE = STACK * LEVEL_STEPS
 SPEECH = {"sentences": 0.65, "words": 0.27, "espeak": 0.08}
 SOUNDS = {"recorded": 0.48, "synthetic": 0.44, "noise": 0.08}
@@ -30,8 +29,8 @@ MEAN, DEVIATION = -8.0, 3.0  # of the input, roughly
 class Mixer:
     """Speech and other sounds, added as power spectra, which is far faster than as samples."""
 
-    def __init__(self, clips, random, syllables):
-        self.clips, self.random, self.syllables = clips, random, syllables
+    def __init__(self, clips, random):
+        self.clips, self.random = clips, random
         places = np.linspace(0, 6, BANDS)
         self.knots = (1 - np.abs(places - np.arange(7)[:, None])).clip(0)
 
@@ -91,7 +90,7 @@ class Mixer:
                 power += self.sound(SOUNDS, length) * self.decibels(-18, 0)
         else:
             power, labels = self.draw(SPEECH)
-            if self.syllables and random.random() < 0.25:
+            if random.random() < 0.15:
                 power, labels = self.drawl(power[:length], labels[:length], 3)
             if random.random() < 0.4:
                 pause = random.integers(60)
@@ -99,8 +98,8 @@ class Mixer:
                 labels = np.concatenate([labels, np.zeros(pause, bool)])
             start = random.integers(max(1, len(power) - length))
             power, labels = power[start : start + length], labels[start : start + length]
-            if random.random() < 0.35:
-                power += self.sound(SOUNDS, len(power)) * self.decibels(-25, -2)
+            if random.random() < 0.45:
+                power += self.sound(SOUNDS, len(power)) * self.decibels(-22, 0)
         if random.random() < 0.5:
             power += self.sound({"noise": 1}, len(power)) * self.decibels(-45, 0)
         if random.random() < 0.25:  # a telephone's band, or a narrower one
@@ -115,7 +114,7 @@ class Mixer:
         weights, at = np.ones(length, np.float32), 0
         while at < length - 10:
             speaks = random.random() < 0.5
-            short = self.syllables and random.random() < (0.35 if speaks else 0.2)
+            short = random.random() < (0.25 if speaks else 0.15)
             most = random.integers(15, 60) if random.random() < 0.12 else random.integers(60, 400)
             scene, spoken = self.scene(min(length if short else most, length - at), speaks, short)
             power[at : at + len(scene)] = scene * self.decibels(-10, 10)
@@ -136,40 +135,27 @@ class Detector(nn.Module):
     def __init__(self):
         super().__init__()
         widths = [STACK * BANDS] + [CHANNELS] * (len(DILATIONS) - 1)
-        self.convolutions = nn.ModuleList(
-            nn.Conv2d(width, CHANNELS, (1, 3), padding=(0, d), dilation=(1, d), bias=False)
-            for width, d in zip(widths, DILATIONS, strict=True)
+        self.kernels = nn.ParameterList(  # matrices, as Muon needs
+            torch.randn(CHANNELS, 3 * width) / (9 * width) ** 0.5 for width in widths
         )
         self.norms = nn.ModuleList(nn.BatchNorm2d(CHANNELS) for _ in DILATIONS)
         self.output = nn.Linear(CHANNELS, STACK)
 
     def forward(self, inputs):
         x = ((inputs - MEAN) / DEVIATION)[:, None].permute(0, 3, 1, 2)  # channels last is faster
-        for layer, (convolve, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
-            y = norm(convolve(x)).relu()
-            x = x + y if layer else y
+        for kernel, norm, d in zip(self.kernels, self.norms, DILATIONS, strict=True):
+            kernel = kernel.view(CHANNELS, 1, 3, -1).permute(0, 3, 1, 2)
+            y = norm(nn.functional.conv2d(x, kernel, padding=(0, d), dilation=(1, d))).relu()
+            x = y if norm is self.norms[0] else x + y
         return self.output(x.permute(0, 2, 3, 1)).flatten(1)
-
-    @torch.no_grad()
-    def load(self, arrays):
-        """The inverse of `arrays`. The normalizations then stay fixed."""
-        for i, (convolution, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
-            weight, bias = (torch.from_numpy(arrays[f"{name}{i}"]) for name in ("weight", "bias"))
-            if i == 0:
-                weight, bias = weight * DEVIATION, bias + weight.sum(0) * MEAN
-            convolution.weight.copy_(weight.reshape(3, -1, CHANNELS).permute(2, 1, 0)[:, :, None])
-            norm.eval().bias.copy_(bias)
-        self.output.weight.copy_(torch.from_numpy(arrays[f"weight{len(DILATIONS)}"].T))
-        self.output.bias.copy_(torch.from_numpy(arrays[f"bias{len(DILATIONS)}"]))
 
     @torch.no_grad()
     def arrays(self):
         """The weights as `network.forward` takes them, with each normalization folded in."""
         layers = []
-        for convolution, norm in zip(self.convolutions, self.norms, strict=True):
+        for kernel, norm in zip(self.kernels, self.norms, strict=True):
             scale = norm.weight / (norm.running_var + norm.eps).sqrt()
-            weight = convolution.weight[:, :, 0].permute(2, 1, 0).flatten(0, 1) * scale
-            layers.append((weight, norm.bias - norm.running_mean * scale))
+            layers.append((kernel.T * scale, norm.bias - norm.running_mean * scale))
         weight, bias = layers[0]
         layers[0] = weight / DEVIATION, bias - weight.sum(0) * MEAN / DEVIATION
         layers.append((self.output.weight.T, self.output.bias))
@@ -180,50 +166,34 @@ class Detector(nn.Module):
         }
 
 
-def train(clips, steps, start=None):
-    """From scratch, or further from the arrays `start`, and then with lone syllables too."""
+def train(clips):
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    mixer, detector = Mixer(clips, np.random.default_rng(steps), bool(start)), Detector()
-    if start:
-        detector.load(start)
-    detector.to(memory_format=torch.channels_last)
-    optimizer = torch.optim.AdamW(detector.parameters(), weight_decay=0.1, fused=True)
-    rate = 1.2e-3 if start else 6e-3
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.1)
+    mixer, detector = Mixer(clips, np.random.default_rng(0)), Detector()
+    others = [*detector.norms.parameters(), *detector.output.parameters()]
+    optimizers = (
+        torch.optim.Muon(detector.kernels.parameters(), adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0.1, fused=True),
+    )
     losses = []
-    for step in range(1, steps + 1):
+    for step in range(1, STEPS + 1):
         inputs, labels, weights = mixer.batch()
         with torch.autocast("cpu", torch.bfloat16):
             log_odds = detector(inputs)
         loss = nn.functional.binary_cross_entropy_with_logits(log_odds.float(), labels, weights)
-        optimizer.zero_grad()
+        detector.zero_grad()
         loss.backward()
-        optimizer.step()
-        schedule.step()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(step / 100, 1 - step / STEPS)
+            optimizer.step()
         losses.append(loss.item())
         if step % 200 == 0:
             print(f"step {step}: loss {np.mean(losses[-200:]):.4f}", flush=True)
     return detector
 
 
-def main():
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--start", type=Path, help="weights that stand for the first stage")
-    parser.add_argument("--cache", type=Path, help="a file that keeps the pools for another run")
-    parser.add_argument("--out", type=Path, default=network.WEIGHTS)
-    arguments = parser.parse_args()
-    if arguments.cache and arguments.cache.exists():
-        clips = pickle.loads(arguments.cache.read_bytes())
-    else:
-        clips = pools.build(arguments.corpora)
-        if arguments.cache:
-            arguments.cache.write_bytes(pickle.dumps(clips))
-    first = dict(np.load(arguments.start)) if arguments.start else train(clips, STEPS[0]).arrays()
-    np.savez(arguments.out, **train(clips, STEPS[1], first).arrays())
-
-
-if __name__ == "__main__":
-    main()
+    np.savez(network.WEIGHTS, **train(pools.build(parser.parse_args().corpora)).arrays())
