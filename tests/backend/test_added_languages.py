@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from phoneloop.backend.classifier import Linear
-from phoneloop.backend.extension import FLOOR, KNOWN, NEW, PENALTY, PERTURBED, extend, widened
+from phoneloop.backend.extension import FLOOR, PENALTY, PERTURBED, TARGET, extend, widened
 from phoneloop.backend.training import Examples
 
 
@@ -21,9 +21,7 @@ def test_it_adds_a_ridge_to_the_margins_and_holds_each_fold_out():
     before = np.insert(list(map(base.margins, vectors)), 1, FLOOR, axis=1)
 
     def expected(training):
-        targets = (
-            np.diag([KNOWN, NEW, KNOWN])[classes + 1] * np.where(natural, 1, PERTURBED)[:, None]
-        )
+        targets = TARGET * np.eye(3)[classes + 1] * np.where(natural, 1, PERTURBED)[:, None]
         ridge = Ridge(PENALTY, fit_intercept=False).fit(points[training], targets[training])
         return before + ridge.predict(points)
 

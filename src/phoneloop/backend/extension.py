@@ -15,10 +15,10 @@ from phoneloop.backend.classifier import Linear
 from phoneloop.backend.training import Examples, Refit
 
 # Chosen on the languages of commonvoice-extra that `world` lacks, among its others.
-NEW, KNOWN = 3.0, 2.0  # the targets of a language's own speech
-FLOOR = -1.7  # the margin of a new language, for speech that is like none of the user's
+TARGET = 2.0  # of a language's own speech
+FLOOR = -1.6  # the margin of a new language, for speech that is like none of the user's
 # The classifier is less sure of degraded speech. Unless this is too, all such speech is the user's.
-PERTURBED = 0.6
+PERTURBED = 0.5
 PENALTY = 1.0
 MOST = 6144  # examples that are fitted
 
@@ -49,7 +49,7 @@ def extend(
     support, blocks = points(fitted), np.array_split(np.arange(len(truth)), 1 + len(truth) // 512)
     products = [(x @ support.T, x @ base.weights.T) for x in map(points, blocks)]
     kernel, before = map(np.concatenate, zip(*products, strict=True))
-    targets = np.diag(np.where(base.weights.any(axis=1), KNOWN, NEW))[truth[fitted]]
+    targets = TARGET * np.eye(len(base.weights))[truth[fitted]]
     targets[~examples.natural[fitted]] *= PERTURBED
 
     def duals(training: np.ndarray) -> np.ndarray:
