@@ -132,16 +132,36 @@ def test_the_users_file_is_copied_as_it_now_is(layout, out, tape, tmp_path):
 def test_edits_to_both_an_original_and_its_copy_are_not_passed_over(layout, tape):
     own = users_file(layout, tape)
     (copy,) = write(layout, tape.parent, tape)
-    edit(copy, "ʃo", "ʃa")
-    os.utime(copy, (1, 1))
-    assert find_audio([tape.parent])  # saved later, but with nothing new
     edit(own, "Anna", "Bert")
+    edit(copy, "ʃo", "ʃa")
+    if layout == "eaf":
+        Eaf(str(copy)).to_file(str(copy))
+    else:
+        parselmouth.read(str(copy)).save(str(copy))
     for use in (lambda: find_audio([tape.parent]), lambda: write(layout, tape.parent, tape)):
-        with pytest.raises(PhoneloopError, match=f"saved it after its copy {copy.name}"):
+        with pytest.raises(PhoneloopError, match=f"edited since {copy.name} was copied"):
             use()
     assert len(find_audio([tape.parent], units="recording")) == 1
-    os.utime(own, (0, 0))
-    assert "Anna" in {u.speaker for u in find_audio([tape.parent])}
+
+
+@both
+def test_the_users_tiers_may_go_on_in_the_copy(layout, tape):
+    own = users_file(layout, tape)
+    (copy,) = write(layout, tape.parent, tape)
+    edit(copy, "Anna", "Bert")
+    own.write_text(own.read_text() + "\n")  # saved again, with nothing new
+    assert "Bert" in {u.speaker for u in find_audio([tape.parent])}
+    edit(own, "Anna", "Bert")  # and the same edit in both
+    assert "Bert" in {u.speaker for u in find_audio([tape.parent])}
+
+
+def test_a_tier_of_glosses_doubles_nothing(tape):
+    path = tape.with_suffix(".TextGrid")
+    save_textgrid(path, {"IPA Wort": [(1, 2, "hʊnt")], "Englisch": [(1, 2, "dog")]})
+    assert len(find_audio([path])) == 1
+    with pytest.raises(PhoneloopError, match="--tier text=NAME"):
+        find_transcribed([path])
+    assert [u.text for u in find_transcribed([path], tiers={"text": ["ipa*"]})] == ["hʊnt"]
 
 
 @both

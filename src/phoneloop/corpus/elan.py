@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from phoneloop.corpus.intervals import Interval, Link, time_origin
+from phoneloop.corpus.intervals import COPY_OF, Interval, Link, time_origin
 
 EMPTY = """<ANNOTATION_DOCUMENT AUTHOR="phoneloop" DATE="{date}" FORMAT="3.0" VERSION="3.0"
 xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
@@ -41,6 +41,14 @@ class Elan:
     @property
     def links(self) -> list[Link]:
         return _links([media.attrib for media in self.header.findall("MEDIA_DESCRIPTOR")])
+
+    @property
+    def copy_of(self) -> str:
+        return self.header.findtext(f"PROPERTY[@NAME='{COPY_OF}']", "")
+
+    @copy_of.setter
+    def copy_of(self, digest: str) -> None:
+        self._property(COPY_OF).text = digest
 
     def tiers(self) -> Iterator[tuple[Mapping[str, str], list[Interval]]]:
         """Each tier's attributes, and those of its annotations that have times, in ELAN's time."""
@@ -73,7 +81,7 @@ class Elan:
     def add(self, name: str, intervals: Sequence[Interval], recording: Path) -> None:
         """Times count from the start of the recording. What lies before ELAN's origin is cut."""
         origin = time_origin(self.links, recording)
-        counter = self._counter()
+        counter = self._property("lastUsedAnnotationId")  # ELAN numbers new ones from this on
         annotations = (one.get("ANNOTATION_ID") for one in self.root.iterfind("TIER/*/*"))
         last = _highest([counter.text, *annotations])
         last_slot = _highest(slot.get("TIME_SLOT_ID") for slot in self.slots)
@@ -98,12 +106,9 @@ class Elan:
             about = {"GRAPHIC_REFERENCES": "false", "TIME_ALIGNABLE": "true"}
             _insert(self.root, Element("LINGUISTIC_TYPE", about, LINGUISTIC_TYPE_ID=TYPE), "TIER")
 
-    def _counter(self) -> Element:
-        """ELAN numbers the annotations that the user makes from this on."""
-        found = self.header.find("PROPERTY[@NAME='lastUsedAnnotationId']")
-        if found is None:
-            return SubElement(self.header, "PROPERTY", NAME="lastUsedAnnotationId")
-        return found
+    def _property(self, name: str) -> Element:
+        found = self.header.find(f"PROPERTY[@NAME='{name}']")
+        return SubElement(self.header, "PROPERTY", NAME=name) if found is None else found
 
     def _merge(self, new: list[Element]) -> None:
         """A slot with no time is known by its place, so the old slots keep their order."""

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+COPY_OF = "phoneloop-copy-of"  # where a copy keeps the digest of its original
+
 
 class Interval(NamedTuple):
     start: float  # seconds

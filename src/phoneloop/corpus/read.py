@@ -97,7 +97,7 @@ def find_transcribed(
 ) -> list[Utterance]:
     """The same, but a recording stands for the annotation that lies beside it."""
     listed = [(is_audio(Path(given)) and beside(Path(given))) or given for given in arguments]
-    return find_audio(list(map(str, listed)), allow_commands, **options)
+    return find_audio(list(map(str, listed)), allow_commands, need_text=True, **options)
 
 
 def _is_list(path: Path) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from phoneloop.corpus.intervals import Interval, Link
+from phoneloop.corpus.intervals import COPY_OF, Interval, Link
 from phoneloop.corpus.layouts.media import UTF16_MARKS
 
 TOKEN = re.compile(r'"((?:[^"]|"")*)"|!.*|(?<![^\s=])(-?\.?\d[\d.]*(?:[eE][-+]?\d+)?)(?!\S)')
@@ -68,6 +68,16 @@ class TextGrid:
     def links(self) -> list[Link]:
         tiers = (tier for tier in self.tiers if tier.name == MEDIA_TIER)
         return [Link(text) for tier in tiers for *_, text in tier.entries if text]
+
+    @property
+    def copy_of(self) -> str:
+        """It is the rest of the name of an empty tier of points."""
+        return next((name.split()[-1] for name in self.names if name.startswith(COPY_OF)), "")
+
+    @copy_of.setter
+    def copy_of(self, digest: str) -> None:
+        self.tiers = [tier for tier in self.tiers if not tier.name.startswith(COPY_OF)]
+        self.tiers.append(Tier("TextTier", f"{COPY_OF} {digest}", self.start, self.end, []))
 
     def intervals(self, name: str, recording: Path) -> list[Interval]:
         return [entry for entry in self.tiers[self.names.index(name)].entries if entry.text]

@@ -9,12 +9,10 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from phoneloop.corpus.layouts.spans import is_annotation, read_spans
-from phoneloop.errors import PhoneloopError
+from phoneloop.corpus.layouts.spans import is_annotation
 from phoneloop.files import file_digest
 
 COPY = re.compile(r"(.+?)(\.phoneloop(?:-(\d+))?)?", re.DOTALL)
@@ -77,26 +75,6 @@ def users_own(versions: Sequence[Path]) -> Path | None:
     edited = [file for file, seal in seals.items() if not seal]
     copies = [file for file, seal in seals.items() if seal and seal.original != fingerprint(None)]
     return edited[-1] if edited else next(iter(copies), None)
-
-
-def fork(versions: Sequence[Path]) -> str:
-    """A fault, if the user has gone back to an earlier file and added what their last one lacks."""
-    saved = [file for file in versions if not read_seal(file)]
-    for file, last in product(saved[:-1], saved[-1:]):
-        if file.stat().st_mtime > last.stat().st_mtime and _marks(file) - _marks(last):
-            return (
-                f"{file}: you saved it after its copy {last.name}, which you have saved too, and "
-                "they differ; bring the edits into one of them, and move the other away"
-            )
-    return ""
-
-
-def _marks(file: Path) -> set[tuple[str, float, float, str]]:
-    try:
-        spans, _ = read_spans(file)
-    except ValueError as fault:
-        raise PhoneloopError(f"{file}: {fault}") from fault
-    return {(span.name, round(span.start, 3), round(span.end, 3), span.label) for span in spans}
 
 
 def beside(recording: Path) -> Path | None:

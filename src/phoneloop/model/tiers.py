@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from phoneloop.corpus import audio, tier_names, versions
+from phoneloop.corpus import audio, forks, tier_names, versions
 from phoneloop.corpus.elan import Elan
 from phoneloop.corpus.intervals import Interval
 from phoneloop.corpus.textgrid import TextGrid
@@ -72,6 +72,8 @@ class TierWriter:
                 document.add(name, intervals, recording)
             places[command] = names
         document.link(recording, (original or target).parent, target)
+        if original:
+            document.copy_of = forks.marks_digest(original)
         first = {command: document.names.index(names[0]) for command, names in places.items()}
         slices = {c: slice(first[c], first[c] + len(names)) for c, names in places.items()}
         seal = versions.Seal(slices, versions.fingerprint(original))
@@ -103,16 +105,13 @@ class TierWriter:
             found = found + series(folder, name)
 
         named = [file for file in found if file.resolve() in self.given]
-        original = named[-1] if named else self._users_own(found)
+        if not named:
+            forks.refuse_fork(found)
+        original = named[-1] if named else versions.users_own(found)
         taken = {versions.version(file)[1]: file for file in series(folder, name)}
         first = next((number + 1 for number, file in taken.items() if file == original), 0)
         paths = (taken.get(n, folder / versions.named(name, n, suffix)) for n in count(first))
         return next(filter(self._is_free, paths)), original
-
-    def _users_own(self, files: Sequence[Path]) -> Path | None:
-        if fault := versions.fork(files):
-            raise PhoneloopError(fault)
-        return versions.users_own(files)
 
     def _is_free(self, path: Path) -> bool:
         if path in self.written or path.resolve() in self.given:

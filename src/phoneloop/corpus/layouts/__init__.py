@@ -29,6 +29,7 @@ class Options(NamedTuple):
     allow_commands: bool = False
     need_audio: bool = True  # False for a key, of which only ids and labels count
     need_labels: bool = True  # False for audio that is only to be labelled or transcribed
+    need_text: bool = False  # True for such audio if its transcript is used
     tiers: Mapping[str, Sequence[str]] = {}  # as `tier_choice.Picks`
     # What an annotation marks: its speech, a timeline's rows if it has one, or its whole recording.
     units: Units = "speech"

@@ -133,8 +133,17 @@ def segments(
     elif not (speech or languages or speakers):  # a forced alignment of one utterance
         yield replace(whole, text=" ".join(word.label for word in words))
 
+    first: dict[tuple[float, float, int | None], Span] = {}
     for span in speech or languages or speakers:
         origin = f"{path}, tier {span.tier!r} at {span.start:g} s"
+        if (twin := first.setdefault((span.start, span.end, span.channel), span)) is not span:
+            if options.need_labels or options.need_text:
+                yield (
+                    f"{origin}: tier {twin.name or twin.tier!r} has the same interval; if one is a "
+                    "gloss or a translation, pick the other with --tier text=NAME"
+                )
+                return
+            continue
         try:
             check_times(span.start, span.end)
             language, speaker = (_label(span, own, is_timeline) for own in (languages, speakers))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from phoneloop.corpus.forks import refuse_fork
 from phoneloop.corpus.layouts import (
     Entries,
     Options,
@@ -19,7 +20,7 @@ from phoneloop.corpus.layouts.levels import read_levels
 from phoneloop.corpus.layouts.media import is_audio
 from phoneloop.corpus.layouts.spans import Span, is_annotation, read_spans
 from phoneloop.corpus.utterance import Source, Utterance, derived_id
-from phoneloop.corpus.versions import current, fingerprint, fork, read_seal, series
+from phoneloop.corpus.versions import current, fingerprint, read_seal, series
 from phoneloop.errors import PhoneloopError
 
 # VoxLingua107 names no speakers. A clip's video stands in for one.
@@ -128,8 +129,8 @@ class _Folder:
         return utterance
 
     def annotated(self, file: Path) -> Entries:
-        if self.options.units != "recording" and (fault := fork(self.versions[file])):
-            raise PhoneloopError(fault)
+        if self.options.units != "recording":
+            refuse_fork(self.versions[file])
         picks, seal = self.options.tiers, self.seals[file]
         spans, links = read_spans(file, self.languages)
         self.tiers |= {span.name: span for span in spans if span.name}
