@@ -120,6 +120,15 @@ def test_a_deleted_result_comes_back(experiment):
     assert (folder / "out/results/scores/folds/A1.tsv").exists()
 
 
+def test_a_damaged_model_is_written_again(experiment):
+    folder, _ = experiment
+    classifier = next((folder / "out/model/classifiers").rglob("*.npz"))
+    whole = classifier.read_bytes()
+    classifier.write_bytes(whole[:100])
+    assert rerun(folder) == {"model": 1}
+    assert classifier.read_bytes() == whole
+
+
 def test_a_change_counts_without_snakemakes_own_records(experiment):
     folder, _ = experiment
     shutil.rmtree(folder / "out/.snakemake")

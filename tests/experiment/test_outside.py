@@ -119,6 +119,8 @@ def test_only_an_utterance_with_speech_needs_an_entry(lab, tmp_path):
     outside = {"mine": {"scores": str(write_rows(table, given[:-1]))}}
     said = run_config(tmp_path, train=str(train), outside=outside, fails=True).stderr
     assert f"no entry for 2 of the utterances, such as {given[-1]['utterance']!r}" in said
+    said = phoneloop("check", tmp_path / "experiment.yaml", "--deep", fails=True)
+    assert "no entry for 1 of the utterances" in said.stdout + said.stderr
 
 
 def test_every_format_gives_the_same_vectors(lab, tmp_path):

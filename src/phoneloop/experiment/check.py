@@ -1,7 +1,6 @@
 """`phoneloop check` on a configuration."""
 
 import tempfile
-from collections import deque
 from itertools import chain
 from pathlib import Path
 
@@ -31,7 +30,9 @@ def check_experiment(config: Config, deep: bool) -> tuple[dict[str, list[Utteran
         try:
             plan = make_plan(config.model_copy(update={"most_left_out": 1}), data, shards)
             for step in {step.key: step for step in plan.find(Import)}.values():
-                deque(step.records(step.utterances.rows), 0)
+                faults = {own.get("fault") for _, own in step.records(step.utterances.rows)}
+                # Only decoding shows whether an utterance with no entry holds speech.
+                (inspector.errors if deep else inspector.warnings).extend(filter(None, faults))
         except (PhoneloopError, OSError) as error:
             inspector.errors.append(str(error))
     sets = {name: [item.utterance for item in own] for name, own in data.sets().items()}

@@ -30,9 +30,9 @@ from phoneloop.pipeline.network import finest, gmm_of
 from phoneloop.pipeline.outside import Entries
 from phoneloop.pipeline.transcribe import Transcriber
 from phoneloop.pipeline.whole import Pipeline
-from phoneloop.steps.compare import CompareRuns
 from phoneloop.steps.label import Label
 from phoneloop.steps.model import SaveModel
+from phoneloop.steps.publishing import Publisher
 from phoneloop.steps.report import LABELS, Fitted, Report
 from phoneloop.steps.step import Listing
 from phoneloop.steps.survey import Survey, refuse_too_many
@@ -59,7 +59,7 @@ class Plan:
         return {node.id: node for node in self.find(Node) if node.rule}
 
     @property
-    def published(self) -> list[tuple[Path, Report | SaveModel | CompareRuns]]:
+    def published(self) -> list[tuple[Path, Publisher]]:
         """The steps whose files users see, the last one last, each with its folder."""
         return [(Path(), step) for step in (self.model, self.report) if step]
 

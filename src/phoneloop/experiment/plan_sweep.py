@@ -9,8 +9,7 @@ from phoneloop.experiment.data import Data
 from phoneloop.experiment.plan import Plan, make_plan
 from phoneloop.experiment.shards import Shards
 from phoneloop.steps.compare import CompareRuns
-from phoneloop.steps.model import SaveModel
-from phoneloop.steps.report import Report
+from phoneloop.steps.publishing import Publisher
 
 RUNS = "runs"
 
@@ -24,7 +23,7 @@ class SweepPlan(Plan):
         return CompareRuns(tuple(map(str, self.runs)), reports, hours=self.report.hours)
 
     @property
-    def published(self) -> list[tuple[Path, Report | SaveModel | CompareRuns]]:
+    def published(self) -> list[tuple[Path, Publisher]]:
         own = ((folder, step) for folder, run in self.runs.items() for _, step in run.published)
         return [*own, (Path(), self.comparison)]
 

@@ -16,7 +16,6 @@ from phoneloop.experiment.start import PLAN, start
 from phoneloop.files import write_bytes
 from phoneloop.kaldi.programs import BY_CONDA
 from phoneloop.steps.job import DAMAGED
-from phoneloop.steps.publishing import is_current
 
 LOG = "logs/snakemake.log"
 MOST_SHARDS_AT_ONCE = 100  # on a cluster, where the cores of this machine say nothing
@@ -46,7 +45,7 @@ def run(
             if after_damage or DAMAGED not in str(error):
                 raise
     _, last = plan.published[-1]
-    return is_current(out, last.rule, last.key)
+    return last.is_current(out)
 
 
 def preview(

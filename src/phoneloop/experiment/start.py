@@ -179,7 +179,7 @@ def _write_inputs(plan: Plan, shards: Shards, cache: Cache, dry_run: bool) -> No
     for folder, step in plan.published:
         name = STEP.format(step=step.id)
         own = cache.run / folder / name
-        if publishing.is_current(cache.run / folder, step.rule, step.key):
+        if step.is_current(cache.run / folder):
             write_bytes(own, files[name])
             os.utime(own, (1, 1))
         else:

@@ -115,7 +115,8 @@ def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}.")
         elif isinstance(value, list):
-            yield prefix + name, ", ".join(map(str, value)) or "[]"
+            if value or not prefix:
+                yield prefix + name, ", ".join(map(str, value)) or "[]"
         elif value is not None:
             yield prefix + name, str(value).lower() if isinstance(value, bool) else str(value)
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phoneloop.files import write_json, write_text
-from phoneloop.steps.publishing import publish
+from phoneloop.steps.publishing import Publisher, publish
 from phoneloop.steps.report import Report
-from phoneloop.steps.step import Job, Step
+from phoneloop.steps.step import Job
 
 TABLE = "results/sweep.tsv"
 
 
 @dataclass(frozen=True)
-class CompareRuns(Step):
+class CompareRuns(Publisher):
     folders: tuple[str, ...]
     reports: tuple[Report, ...]  # one for each folder
 

@@ -4,13 +4,31 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import read_json, write_json, write_text
+from phoneloop.steps.step import Step
 
 WRITTEN = ".phoneloop"  # for each publisher, a list of its files. It outlasts work/
 LAST_FILES = ("model/model.json", "report.html")  # each arrives after its publisher's others
+
+
+@dataclass(frozen=True)
+class Publisher(Step):
+    """A step whose files users see."""
+
+    @property
+    def outputs(self) -> list[str]:
+        """Those that can be asked for by name."""
+        raise NotImplementedError
+
+    def is_current(self, out: Path) -> bool:
+        """Whether the files in `out` are this step's, and all there."""
+        stamp = _stamp(out, self.rule)
+        whole = all((out / name).exists() for name in written_by(out, self.rule))
+        return whole and stamp.exists() and stamp.read_text() == self.key
 
 
 def written_by(out: Path, publisher: str) -> list[str]:
@@ -53,13 +71,6 @@ def publish(out: Path, publisher: str, key: str = "") -> Iterator[Path]:
         write_text(_stamp(out, publisher), key)
     finally:
         shutil.rmtree(stage)
-
-
-def is_current(out: Path, publisher: str, key: str) -> bool:
-    """Whether the files of the step with this key are there, and whole."""
-    stamp = _stamp(out, publisher)
-    whole = all((out / name).exists() for name in written_by(out, publisher))
-    return whole and stamp.exists() and stamp.read_text() == key
 
 
 def _stamp(out: Path, publisher: str) -> Path:

@@ -19,9 +19,9 @@ from phoneloop.steps.diversity import Diversity
 from phoneloop.steps.fuse import Fuse
 from phoneloop.steps.label import Label
 from phoneloop.steps.non_native import ScorePhones
-from phoneloop.steps.publishing import publish
+from phoneloop.steps.publishing import Publisher, publish
 from phoneloop.steps.recognizer import FitRecognizer
-from phoneloop.steps.step import Job, Listing, Step
+from phoneloop.steps.step import Job, Listing
 from phoneloop.steps.survey import Survey
 from phoneloop.tables import write_table
 
@@ -50,7 +50,7 @@ class Fitted(Node):
 
 
 @dataclass(frozen=True)
-class Report(Step):
+class Report(Publisher):
     record: Listing  # the title, notes, configuration and versions
     tests: Listing  # each test's trials
     survey: Survey
@@ -60,7 +60,6 @@ class Report(Step):
 
     @property
     def outputs(self) -> list[str]:
-        """Those that can be asked for by name."""
         outputs = ["report.html", "results/record.json"]
         return [*outputs, "results/metrics.tsv"] if self.fitted.fuse else outputs
 
