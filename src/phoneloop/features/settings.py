@@ -12,7 +12,7 @@ PERTURBATIONS = (
 )
 PIECES = "pieces"
 # In an augmentation: each segment becomes several of about so many seconds.
-CUTS = {PIECES: 4.0, "scraps": 1.2}
+CUTS = {PIECES: 4.0, "phrases": 2.0, "scraps": 1.2}
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,9 @@ class Pooled(Embedder):
     def augmentation(self) -> tuple[str, ...]:
         if self.encoder.taps.is_full:
             return "pieces+slow+channel+noise", "pieces+fast+reverb+channel"
-        # Harsh enough to mask the microphone that a language was recorded with.
-        return "pieces+fast+room+noise+telephone", "pieces+slow+room+channel+noise"
+        # Harsh enough to mask the microphone that a language was recorded with. Phrases are as
+        # short as a timeline's chunks.
+        return "pieces+fast+room+noise+telephone", "phrases+slow+room+channel+noise"
 
     def apply(self, batch: Batch) -> list[np.ndarray]:
         return [encoded.pooled for encoded in batch[self.encoder]]
