@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import cycle, pairwise
+from itertools import cycle, islice, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -75,6 +75,9 @@ def join(
     noises = [u for u in read_corpus(CORPORA / "non-speech") if u.split == split]
     parts: list[tuple[np.ndarray, str]] = []
     turns, language = [], ""
+    unheard = {  # a speaker's clips are neighbours, and none comes twice until all have come
+        name: islice(cycle(own), random.integers(len(own)), None) for name, own in clips.items()
+    }
 
     def now() -> float:
         return sum(len(samples) for samples, _ in parts) / RATE
@@ -89,10 +92,9 @@ def join(
             parts.append((trimmed(noises[random.integers(len(noises))].source), NON_SPEECH))
             pause(0.3, 2, NON_SPEECH)
         language = str(random.choice([name for name in clips if name != language]))
-        start, own = now(), clips[language]
+        start = now()
         end = start + SHORTEST * (LONGEST / SHORTEST) ** random.random()
-        first = random.integers(len(own))
-        for clip in cycle([*own[first:], *own[:first]]):  # a speaker's clips are neighbours
+        for clip in unheard[language]:
             parts.append((trimmed(clip.source)[: FRAME * round(100 * (end - now()))], language))
             if end - now() < 1.3:
                 break
