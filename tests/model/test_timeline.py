@@ -65,9 +65,9 @@ def test_music_has_no_row_and_a_short_pause_stays_in_its_row(model, unseen):
 
 
 def test_the_shortest_turn_is_an_option(model, tape):
-    found = model.timeline(tape[0], shortest_turn=12, cores=2)
+    found = model.timeline(tape[0], shortest_turn=8, cores=2)
     changes = [last.end for last, row in pairwise(found) if last.language != row.language]
-    assert changes and np.diff([0, *changes, found[-1].end]).min() >= 12
+    assert changes and np.diff([0, *changes, found[-1].end]).min() >= 8
 
 
 def correct(path):

@@ -8,14 +8,15 @@ the other languages, so one language is enough. The result is added to the class
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import inv, solve
 
 from phoneloop.backend.calibration import balanced
 from phoneloop.backend.classifier import Linear
 from phoneloop.backend.training import Examples, Refit
 
 # Chosen on the languages of commonvoice-extra that `world` lacks, among its others.
-TARGET = 2.0  # of a language's own speech
+GAIN, MOST_GAIN = 2.0, 4.0  # of the regression
+TYPICAL = 1.35  # what a new language's gain gives its held-out speech, however little it has
 FLOOR = -1.6  # the margin of a new language, for speech that is like none of the user's
 # The classifier is less sure of degraded speech. Unless this is too, all such speech is the user's.
 PERTURBED = 0.5
@@ -49,7 +50,7 @@ def extend(
     support, blocks = points(fitted), np.array_split(np.arange(len(truth)), 1 + len(truth) // 512)
     products = [(x @ support.T, x @ base.weights.T) for x in map(points, blocks)]
     kernel, before = map(np.concatenate, zip(*products, strict=True))
-    targets = TARGET * np.eye(len(base.weights))[truth[fitted]]
+    targets, is_new = np.eye(len(base.weights))[truth[fitted]], ~base.weights.any(axis=1)
     targets[~examples.natural[fitted]] *= PERTURBED
 
     def duals(training: np.ndarray) -> np.ndarray:
@@ -57,8 +58,11 @@ def extend(
         used, found = np.flatnonzero(training[fitted]), np.zeros(targets.shape, np.float32)
         sample_weight = balanced(truth[fitted[used]]) * len(used)
         gram = kernel[np.ix_(fitted[used], used)] + np.diag(PENALTY / sample_weight)
-        found[used] = solve(gram, targets[used], assume_a="pos")
-        return found
+        inverse = inv(gram)
+        found[used] = inverse @ targets[used]
+        means = _held_out_means(inverse, targets[used], folds[fitted[used]])
+        gains = (TYPICAL / means.clip(TYPICAL / MOST_GAIN)).clip(GAIN)
+        return found * np.where(is_new, gains, GAIN).astype(np.float32)
 
     def refit(training: np.ndarray, tested: int) -> np.ndarray:
         return before + base.biases + kernel @ duals(training)
@@ -69,6 +73,15 @@ def extend(
     diagnose(refit, None)
     weights = base.weights + duals(np.ones(len(truth), bool)).T @ support
     return Linear(base.mean, weights, base.biases, base.first_classes), held_out
+
+
+def _held_out_means(inverse: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """[language]: what the ridge gives its unperturbed examples, each with its fold left out."""
+    duals, predicted = inverse @ targets, targets.copy()
+    for own in (folds == fold for fold in np.unique(folds)):
+        predicted[own] -= solve(inverse[np.ix_(own, own)], duals[own], assume_a="pos")
+    is_own = targets == 1
+    return np.sum(predicted, axis=0, where=is_own) / is_own.sum(axis=0).clip(1)
 
 
 def _sample(truth: np.ndarray) -> np.ndarray:
