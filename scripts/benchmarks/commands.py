@@ -43,7 +43,7 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 
 def line(case: str, ours: Cost, baseline: str, theirs: Cost, clock: str = "cpu") -> None:
     mine, other = getattr(ours, clock), getattr(theirs, clock)
-    row(case, clock, mine, round(ours.peak), baseline, other, mine / other)
+    row(case, clock, mine, round(ours.peak), baseline, other, mine / max(other, 0.01))  # a tick
 
 
 def stock_from_audio(folder: Path) -> Cost:

@@ -7,7 +7,7 @@ from common import CORPORA, PHONELOOP, describe_machine, process, row, scratch
 from phoneloop.files import write_json
 
 
-def main(corpus: str = "librispeech-mini") -> None:
+def main(corpus: str = "mandarin") -> None:
     describe_machine()
     row("case", "wall_seconds", "cpu_seconds")
     with scratch() as folder:
@@ -18,7 +18,7 @@ def main(corpus: str = "librispeech-mini") -> None:
             "features and lexicon", *process(*run, 2, "--", "--until", "features", "lang")[:2][::-1]
         )
         for cores in (2, 1):
-            cost = process(*run, cores, "--", "--until", "sat", "--forcerun", "mono")
+            cost = process(*run, cores, "--", "--until", "sat", "--forcerun", "mono", "sat")
             row(f"both models on {cores} core(s)", cost.wall, cost.cpu)
 
 
