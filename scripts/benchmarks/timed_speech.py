@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import espeakng_loader
 import numpy as np
 
+from phoneloop.phonetics.espeak import select
 from phoneloop.phonetics.narrow import is_ipa
 from phoneloop.phonetics.vocabulary import VOCABULARY
 
@@ -59,6 +60,7 @@ def timed_speech(variants: list[str], count: int, words: int) -> Iterator[tuple[
     for language in ("de", "en", "es", "fr", "it"):
         for variant in variants:
             espeak.espeak_SetVoiceByName(f"{VOICES.get(language, language)}+{variant}".encode())
+            select.cache_clear()  # or phoneloop would take its own last voice for loaded
             for _ in range(count):
                 text = " ".join(draw.sample(VOCABULARY[language], words)).encode()
                 espeak.espeak_SetParameter(1, draw.randint(140, 175), 0)  # words a minute

@@ -67,9 +67,9 @@ class Batch:
         }
 
     def __getitem__(self, stage: Stage[Value]) -> list[Value]:
-        if stage not in self._values:
-            self._values[stage] = list(stage.apply(self))
-        return self._values[stage]
+        if (values := self._values.get(stage)) is None:
+            values = self._values[stage] = list(stage.apply(self))
+        return values
 
 
 @dataclass(frozen=True)
