@@ -16,6 +16,7 @@ from phoneloop.kernels import kernel
 from phoneloop.simd import WIDTH
 
 LEAST_POSTERIOR = 1e-4  # as a share of the best Gaussian's
+ROUGH_POSTERIOR = 5e-2  # is faster, and does no harm to a smoothed estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ def accumulate(
     pdfs: np.ndarray,
     shares: np.ndarray | None = None,
     aligner: AdaptedModel | None = None,
+    least: float = LEAST_POSTERIOR,
 ) -> Statistics:
     """Frame t belongs to `pdfs[t]`, by `shares[t]`. `aligner` divides it among the Gaussians."""
     shares = np.ones(len(pdfs), np.float32) if shares is None else shares.astype(np.float32)
@@ -48,7 +50,7 @@ def accumulate(
     aligned = (aligner.feature_rows(features), aligner.mean_rows) if aligner else (rows, means)
     gmm = (aligner or model).gmm
     densities = _log_densities(pdfs, *aligned, gmm.precision_rows, gmm.log_peaks)
-    sums = _sums(densities, shares, pdfs, rows, means, model.gmm.precision_rows)
+    sums = _sums(densities, np.log(least), shares, pdfs, rows, means, model.gmm.precision_rows)
     return Statistics(features.shape[1], rows, *sums)
 
 
@@ -150,6 +152,7 @@ def _log_densities(
 @kernel
 def _sums(
     densities: np.ndarray,
+    log_least: float,
     shares: np.ndarray,
     pdfs: np.ndarray,
     rows: np.ndarray,
@@ -165,7 +168,7 @@ def _sums(
         count, total = 0, 0.0
         for g in range(gaussians):
             chosen[count] = g
-            count += densities[t, g] > np.log(LEAST_POSTERIOR)
+            count += densities[t, g] > log_least
         for n in range(count):
             posteriors[n] = np.exp(densities[t, chosen[n]])
             total += posteriors[n]

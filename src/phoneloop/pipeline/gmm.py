@@ -9,7 +9,7 @@ import numpy as np
 from phoneloop.acoustic.recognizer import Recognizer
 from phoneloop.adaptation.mllr import ESTIMATORS
 from phoneloop.adaptation.model import AdaptedModel
-from phoneloop.adaptation.statistics import Statistics, accumulate
+from phoneloop.adaptation.statistics import LEAST_POSTERIOR, ROUGH_POSTERIOR, Statistics, accumulate
 from phoneloop.pipeline.decode import Decode
 from phoneloop.pipeline.graph import Learnt
 from phoneloop.pipeline.stage import Batch, FrameScorer, FrontEnd, Scores, Stage
@@ -105,10 +105,11 @@ class _Accumulate(Stage[Statistics]):
         aligner = None
         if isinstance(last.scorer, GmmScorer) and last.scorer.model == "alignment":
             aligner = last.scorer.gmm
-        groups = _groups(batch, self.models.adaptation)
+        groups = _groups(batch, adaptation := self.models.adaptation)
+        least = ROUGH_POSTERIOR if scorer.quantized and adaptation.prior_frames else LEAST_POSTERIOR
         for group, model in zip(groups, batch[self.models], strict=True):
             pdfs = np.concatenate([loop.pdfs[segment.path] for segment in before[group]])
-            yield accumulate(model, np.concatenate(speech[group]), pdfs, aligner=aligner)
+            yield accumulate(model, np.concatenate(speech[group]), pdfs, None, aligner, least)
 
 
 def _groups(batch: Batch, adaptation: Adaptation) -> list[slice]:
