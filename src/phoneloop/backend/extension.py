@@ -60,7 +60,7 @@ def extend(
         gram = kernel[np.ix_(fitted[used], used)] + np.diag(PENALTY / sample_weight)
         inverse = inv(gram)
         found[used] = inverse @ targets[used]
-        means = _held_out_means(inverse, targets[used], folds[fitted[used]])
+        means = _held_out_means(inverse, found[used], targets[used], folds[fitted[used]])
         gains = (TYPICAL / means.clip(TYPICAL / MOST_GAIN)).clip(GAIN)
         return found * np.where(is_new, gains, GAIN).astype(np.float32)
 
@@ -75,9 +75,11 @@ def extend(
     return Linear(base.mean, weights, base.biases, base.first_classes), held_out
 
 
-def _held_out_means(inverse: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def _held_out_means(
+    inverse: np.ndarray, duals: np.ndarray, targets: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
     """[language]: what the ridge gives its unperturbed examples, each with its fold left out."""
-    duals, predicted = inverse @ targets, targets.copy()
+    predicted = targets.copy()
     for own in (folds == fold for fold in np.unique(folds)):
         predicted[own] -= solve(inverse[np.ix_(own, own)], duals[own], assume_a="pos")
     is_own = targets == 1

@@ -24,6 +24,8 @@ def marks_digest(file: Path) -> str:
 
 def refuse_fork(versions: Sequence[Path]) -> None:
     """Unless the later edits to each file have been made in the last that was saved, too."""
+    if len(versions) < 2:
+        return
     saved = [file for file in versions if file.suffix.lower() in KINDS and not read_seal(file)]
     marks = {file: _marks(file) for file in saved if len(saved) > 1}
     for original, copy in pairwise(saved):

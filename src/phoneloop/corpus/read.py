@@ -24,7 +24,7 @@ from phoneloop.corpus.layouts.spans import is_annotation
 from phoneloop.corpus.own_labels import UNKNOWN, is_own
 from phoneloop.corpus.sphere import sides
 from phoneloop.corpus.utterance import Source, Utterance
-from phoneloop.corpus.versions import beside
+from phoneloop.corpus.versions import annotations_in
 from phoneloop.errors import PhoneloopError
 from phoneloop.files import StrPath
 from phoneloop.tables import peek_header
@@ -96,8 +96,11 @@ def find_transcribed(
     arguments: Sequence[str], allow_commands: bool = False, **options: Any
 ) -> list[Utterance]:
     """The same, but a recording stands for the annotation that lies beside it."""
-    listed = [(is_audio(Path(given)) and beside(Path(given))) or given for given in arguments]
-    return find_audio(list(map(str, listed)), allow_commands, need_text=True, **options)
+    recordings = {given: Path(given) for given in arguments if is_audio(Path(given))}
+    known = {folder: annotations_in(folder) for folder in {p.parent for p in recordings.values()}}
+    beside = {given: known[path.parent].get(path.stem) for given, path in recordings.items()}
+    listed = [str(beside.get(given) or given) for given in arguments]
+    return find_audio(listed, allow_commands, need_text=True, **options)
 
 
 def _is_list(path: Path) -> bool:

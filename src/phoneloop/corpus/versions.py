@@ -4,7 +4,6 @@ A file that phoneloop writes has a seal: a comment with a digest of the rest. An
 Where `tape.eaf` must stay, its copies are `tape.phoneloop.eaf`, `tape.phoneloop-2.eaf` and so on.
 """
 
-import glob
 import hashlib
 import re
 from collections import defaultdict
@@ -77,12 +76,11 @@ def users_own(versions: Sequence[Path]) -> Path | None:
     return edited[-1] if edited else next(iter(copies), None)
 
 
-def beside(recording: Path) -> Path | None:
-    """The current annotation that has a recording's name. The user's own come before ours."""
-    alike = recording.parent.glob(f"{glob.escape(recording.stem)}.*")
-    own = [file for file in alike if version(file)[0] == recording.stem and is_annotation(file)]
-    found = sorted(map(current, series(own).values()))
-    return min(found, key=lambda file: bool(read_seal(file)), default=None)
+def annotations_in(folder: Path) -> dict[str, Path]:
+    """The current annotation of each recording's stem. The user's own come before ours."""
+    found = map(current, series(filter(is_annotation, folder.glob("*.*"))).values())
+    best_last = sorted(found, key=lambda file: (bool(read_seal(file)), file), reverse=True)
+    return {version(file)[0]: file for file in best_last}
 
 
 def current(versions: Sequence[Path]) -> Path:
